@@ -1,0 +1,27 @@
+/* The numbers of the operations, and of the warnings that they can raise. */
+#ifndef KILN_OPCODES_H
+#define KILN_OPCODES_H
+
+typedef enum {
+#define KILN_OP(id, ...) KILN_OP_##id,
+#include "core/ops.def"
+  KILN_OP_COUNT,
+  KILN_OP_LOAD = KILN_OP_COUNT, /* Reads an input through its index map. */
+  KILN_OP_SCALAR,               /* Repeats one value. */
+  KILN_OP_VIEW                  /* An index map in a graph; never an instruction. */
+} kiln_opcode;
+
+/* Each with base R's text, which R translates. */
+#define KILN_WARNINGS(X)                                                                           \
+  X(NONE, "")                                                                                      \
+  X(NANS, "NaNs produced")                                                                         \
+  X(OVERFLOW, "NAs produced by integer overflow")                                                  \
+  X(COERCION, "NAs introduced by coercion to integer range")
+
+typedef enum {
+#define KILN_WARNING_ID(id, text) KILN_WARN_##id,
+  KILN_WARNINGS(KILN_WARNING_ID)
+#undef KILN_WARNING_ID
+} kiln_warning;
+
+#endif

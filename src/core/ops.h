@@ -1,0 +1,27 @@
+/* Each row of the operation table as functions: kiln_op_<id>() and kiln_warns_<id>(). */
+#ifndef KILN_OPS_H
+#define KILN_OPS_H
+
+#include "core/value.h"
+
+#define KILN_OP_FUNCTION(type, function, expression)                                               \
+  KILN_INLINE type function(double a, double b, double c) {                                        \
+    (void)a, (void)b, (void)c;                                                                     \
+    return (expression);                                                                           \
+  }
+
+#define KILN_OP(id, name, arity, operands, result, cost, warning, warns_when, value)               \
+  KILN_OP_FUNCTION(double, kiln_op_##id, value)                                                    \
+  KILN_INLINE bool kiln_warns_##id(double a, double b, double c, double r) {                       \
+    (void)a, (void)b, (void)c, (void)r;                                                            \
+    return (warns_when);                                                                           \
+  }
+#define KILN_SPLIT_OP(id, name, arity, operands, result, cost, warning, warns_when, value,         \
+                      is_rare, rare_value)                                                         \
+  KILN_OP_FUNCTION(double, kiln_usual_##id, value)                                                 \
+  KILN_OP_FUNCTION(bool, kiln_is_rare_##id, is_rare)                                               \
+  KILN_OP(id, name, arity, operands, result, cost, warning, warns_when,                            \
+          kiln_is_rare_##id(a, b, c) ? (rare_value) : kiln_usual_##id(a, b, c))
+#include "core/ops.def"
+
+#endif
