@@ -16,7 +16,8 @@ typedef enum {
   X(NONE, "")                                                                                      \
   X(NANS, "NaNs produced")                                                                         \
   X(OVERFLOW, "NAs produced by integer overflow")                                                  \
-  X(COERCION, "NAs introduced by coercion to integer range")
+  X(COERCION, "NAs introduced by coercion to integer range")                                       \
+  X(MODULUS, "probable complete loss of accuracy in modulus")
 
 typedef enum {
 #define KILN_WARNING_ID(id, text) KILN_WARN_##id,

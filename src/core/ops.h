@@ -2,6 +2,7 @@
 #ifndef KILN_OPS_H
 #define KILN_OPS_H
 
+#include "core/math/basic.h"
 #include "core/value.h"
 
 #define KILN_OP_FUNCTION(type, function, expression)                                               \
