@@ -204,13 +204,18 @@ cuda_compilers() {
 # The architectures that both the toolkit and the compiler know. The interpreter takes its program
 # as a __grid_constant__ parameter, which needs sm_70.
 known_archs() {
-  for arch in `"$cuda_root/bin/ptxas" --help 2>&1 | tr -c 'a-z0-9_' '[[\n*]]' |
-      sed -n 's/^sm_\([[0-9]]*\)$/\1/p' | sort -nu`; do
-    test "$arch" -ge 70 || continue
-    test $cuda_family = nvcc || "$cuda_compiler" -### -x cuda --cuda-path="$cuda_root" \
-      --cuda-gpu-arch="sm_$arch" -c conftest.cu >/dev/null 2>&1 || continue
-    echo "$arch"
-  done
+  if test $cuda_family = nvcc; then
+    "$cuda_compiler" --list-gpu-code
+  else
+    "$cuda_root/bin/ptxas" --help
+  fi 2>&1 | tr -c 'a-z0-9_' '[[\n*]]' | sed -n 's/^sm_\([[1-9]][[0-9]]*\)$/\1/p' | sort -nu |
+    while read -r arch; do
+      test "$arch" -ge 70 || continue
+      test $cuda_family = nvcc || try '"$cuda_compiler" -x cuda --cuda-path="$cuda_root" \
+        --cuda-gpu-arch=sm_$arch --cuda-device-only -nocudainc -nocudalib -fno-crash-diagnostics \
+        -c /dev/null -o conftest.o' || continue
+      echo "$arch"
+    done
 }
 
 # Sets archs: those asked for, else the GPUs present, else the first of each generation.
@@ -237,6 +242,7 @@ set_cuda_flags() {
   CUDA_FLAGS="-std=c++17 -O3 -DNDEBUG"
   if test $cuda_family = nvcc; then
     CUDA_FLAGS="$CUDA_FLAGS -lineinfo --fmad=false -Xcompiler=-fPIC,-fvisibility=hidden"
+    test `echo $archs | wc -w` -eq 1 || CUDA_FLAGS="$CUDA_FLAGS --threads=0"
     for arch in $archs; do CUDA_FLAGS="$CUDA_FLAGS -gencode=arch=compute_$arch,code=sm_$arch"; done
     CUDA_FLAGS="$CUDA_FLAGS -gencode=arch=compute_$arch,code=compute_$arch"
   else
