@@ -1,0 +1,70 @@
+# To and from the device.
+
+gpu <- function(x) {
+  if (is.data.frame(x)) {
+    x <- data_frame_matrix(x)
+  }
+  if (!can_store(x)) {
+    stop_kiln("type", sprintf(
+      "`x` must be logical, integer or double, not %s.%s", describe_type(x),
+      if (is.factor(x)) "\nFor its codes use `as.integer(x)`; for contrasts, `model.matrix()`." else ""
+    ))
+  }
+  .Call(ffi_gpu, x)
+}
+
+host <- function(x) {
+  if (typeof(x) == "list") rapply(x, host_vector, how = "replace") else host_vector(x)
+}
+
+gpu_sync <- function(x = NULL) {
+  if (typeof(x) == "list") rapply(x, function(element) is.null(gpu_sync(element)))
+  invisible(.Call(ffi_sync, x))
+}
+
+host_vector <- function(x) .Call(ffi_host, x)
+
+is_gpu <- function(x) .Call(ffi_is_gpu, x)
+
+is_operand <- function(x) .Call(ffi_is_operand, x)
+
+# Dates, time differences and factors are stored as numbers, but say that they are none.
+can_store <- function(x) {
+  is.atomic(x) && !isS4(x) && (is.numeric(x) || is.logical(x))
+}
+
+data_frame_matrix <- function(x) {
+  unfit <- !vapply(x, can_store, NA)
+  if (any(unfit)) {
+    column <- which(unfit)[1L]
+    stop_kiln("type", sprintf(
+      "Every column of `x` must be logical, integer or double, but `%s` is %s.",
+      names(x)[column], describe_type(x[[column]])
+    ))
+  }
+  as.matrix(host(x))
+}
+
+describe_type <- function(x) {
+  x <- if (is_gpu(x)) .Call(ffi_set_classed, x, FALSE) else x
+  if (is.object(x)) sprintf("of class <%s>", class(x)[1L]) else typeof(x)
+}
+
+# Base R's answer, for arguments that have no device path. Its conditions name the user's call.
+# An array result goes back to the device, unless `stays` is FALSE.
+on_host <- function(name, arguments, stays = TRUE, from = baseenv()) {
+  call <- entry_call()
+  arguments <- lapply(arguments, host_vector)
+  started <- Sys.time()
+  result <- withCallingHandlers(
+    do.call(get(name, from), arguments, quote = TRUE),
+    warning = function(condition) resignal(condition, call),
+    error = function(condition) {
+      kind <- if (all(vapply(arguments, can_store, NA))) "argument" else "type"
+      class(condition) <- c(error_classes(kind), class(condition))
+      resignal(condition, call)
+    }
+  )
+  record_host_work(name, started)
+  if (stays && can_store(result)) .Call(ffi_gpu, result) else result
+}

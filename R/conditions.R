@@ -1,0 +1,103 @@
+# Errors and warnings, and the user's call that each one names.
+
+error_classes <- function(kind) c(paste0("kiln_error_", kind), "kiln_error")
+
+stop_kiln <- function(kind, message) {
+  stop(errorCondition(message, class = error_classes(kind), call = entry_call()))
+}
+
+# Raises one of base R's own messages, in the user's language.
+base_message <- function(text) gettext(text, domain = "R")
+
+stop_shape <- function(text, x, y) {
+  stop_kiln("shape", sprintf(
+    "%s\nThe shapes are %s and %s.", base_message(text), describe_shape(x), describe_shape(y)
+  ))
+}
+
+describe_shape <- function(x) {
+  extents <- format(dim(x) %||% length(x), scientific = FALSE, trim = TRUE)
+  sprintf("[%s]", paste(extents, collapse = " x "))
+}
+
+`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x
+
+warn_as_base <- function(text, call = entry_call()) {
+  warning(simpleWarning(base_message(text), call))
+}
+
+resignal <- function(condition, call) {
+  condition$call <- call
+  if (inherits(condition, "error")) stop(condition)
+  warning(condition)
+  invokeRestart("muffleWarning")
+}
+
+is_kiln_frame <- function(frame) identical(topenv(frame), topenv())
+
+# The call by which the user's code entered kiln. NULL when R itself is reading an array.
+entry_call <- function() {
+  parents <- sys.parents()
+  frames <- sys.frames()
+  for (frame in rev(seq_along(frames))) {
+    if (is_kiln_frame(frames[[frame]]) && !is_called_by_kiln(frame, parents, frames)) {
+      return(frame_call(frame))
+    }
+  }
+  NULL
+}
+
+# Looks through base R's frames, such as lapply()'s. A function that C calls is its own parent.
+is_called_by_kiln <- function(frame, parents, frames) {
+  if (parents[frame] >= frame) {
+    return(TRUE)
+  }
+  while (parents[frame] > 0L && parents[frame] < frame) {
+    frame <- parents[frame]
+    if (!identical(topenv(frames[[frame]]), .BaseNamespaceEnv)) {
+      return(is_kiln_frame(frames[[frame]]))
+    }
+  }
+  FALSE
+}
+
+frame_call <- function(frame) {
+  as_written(sys.call(frame), get0(".Generic", sys.frame(frame), inherits = FALSE))
+}
+
+# R shows a method's call under the method's name.
+as_written <- function(call, generic) {
+  if (is.name(call[[1L]]) && endsWith(as.character(call[[1L]]), ".gpuarray")) {
+    name <- sub("[.]gpuarray$", "", as.character(call[[1L]]))
+    is_group <- name %in% c("Ops", "Math", "Summary", "matrixOps")
+    call[[1L]] <- as.name(if (is_group && !is.null(generic)) generic else name)
+  }
+  attr(call, "srcref") <- NULL
+  call
+}
+
+# C code calls the rest, each with one argument.
+
+stop_from_c <- function(failure) stop_kiln(failure[1L], failure[2L])
+
+warn_from_c <- function(details) {
+  warn_as_base(details[[1L]], as_written(details[[3L]], details[[2L]]))
+}
+
+warn_recycling <- function(unused) {
+  warn_as_base("longer object length is not a multiple of shorter object length")
+}
+
+call_stack <- function(unused) sys.calls()
+
+in_suppress_warnings <- function(unused) {
+  for (frame in seq_len(sys.nframe())) {
+    if (identical(sys.function(frame), suppressWarnings) &&
+          inherits(simpleWarning(""), sys.frame(frame)$classes)) {
+      return(TRUE)
+    }
+  }
+  FALSE
+}
+
+collect_garbage <- function(full) gc(verbose = FALSE, full = full)

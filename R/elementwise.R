@@ -1,0 +1,84 @@
+# The operators, the Math group and the predicates.
+
+# A lazy result with the length and attributes of `like`, or NULL where base R must answer.
+# Warnings name `call`; with none there are none.
+apply_op <- function(name, ..., like = NULL, keeps_all = TRUE, call = NULL) {
+  .Call(ffi_apply, name, list(...), like, keeps_all, call)
+}
+
+Ops.gpuarray <- function(e1, e2) {
+  if (missing(e2)) {
+    return(unary_operator(.Generic, e1))
+  }
+  result <- .Call(ffi_operator, .Generic, e1, e2, sys.call())
+  if (is.null(result)) unusual_operator(.Generic, e1, e2, sys.call()) else result
+}
+
+# Only an operator that keeps the type keeps every attribute.
+unary_operator <- function(name, x) {
+  apply_op(name, x, like = x, keeps_all = is.logical(x) == (name == "!")) %||% on_host(name, list(x))
+}
+
+unusual_operator <- function(name, x, y, call) {
+  is_arithmetic <- name %in% c("+", "-", "*", "/", "^", "%%", "%/%")
+  if (is_arithmetic && (is.factor(x) || is.factor(y))) {
+    stop_kiln("type", sprintf("`%s` is not meaningful for a factor.", name))
+  }
+  if (!is_operand(x) || !is_operand(y) || length(x) == 0L || length(y) == 0L) {
+    return(on_host(name, list(x, y)))
+  }
+  if (is.array(x) && is.array(y)) {
+    stop_shape("non-conformable arrays", x, y)
+  }
+  if (!is_arithmetic || min(length(x), length(y)) > 1L) {
+    stop_shape("dims do not match the length of object", x, y)
+  }
+  # What recycling an array of one element draws depends on R's version, so base R says it.
+  stand_in <- function(operand) if (is.array(operand)) matrix(1) else c(1, 1)
+  on_host(name, list(stand_in(x), stand_in(y)), stays = FALSE)
+  without_dim <- function(operand) if (is.array(operand)) with_attributes(operand) else operand
+  .Call(ffi_operator, name, without_dim(x), without_dim(y), call)
+}
+
+# From R 4.3, this settles a tie with the methods of a Date, a data frame or the like. The other
+# class's method then runs on the host.
+chooseOpsMethod.gpuarray <- function(x, y, mx, my, cl, reverse) TRUE
+
+Math.gpuarray <- function(x, ...) {
+  result <- if (...length() == 0L) .Call(ffi_apply, .Generic, list(x), x, TRUE, sys.call())
+  result %||% on_host(.Generic, list(x, ...))
+}
+
+# R's functions of several numbers give the result the attributes of the first longest one.
+longest <- function(...) {
+  operands <- list(...)
+  operands[[which.max(vapply(operands, length, 0))]]
+}
+
+log.gpuarray <- function(x, base) {
+  if (missing(base)) {
+    return(.Call(ffi_apply, "log", list(x), x, TRUE, sys.call()) %||% on_host("log", list(x)))
+  }
+  apply_op("log", x, base, like = longest(x, base), call = sys.call()) %||%
+    on_host("log", list(x, base))
+}
+
+round.gpuarray <- function(x, digits = 0, ...) {
+  if (missing(digits)) round_with("round", x, ...) else round_with("round", x, digits, ...)
+}
+
+signif.gpuarray <- function(x, digits = 6) round_with("signif", x, digits)
+
+round_with <- function(name, x, ...) {
+  apply_op(name, x, ..., like = longest(x, ...)) %||% on_host(name, list(x, ...))
+}
+
+predicate_method <- function(name) {
+  force(name)
+  function(x) .Call(ffi_apply, name, list(x), x, FALSE, NULL) %||% on_host(name, list(x))
+}
+
+is.na.gpuarray <- predicate_method("is.na")
+is.nan.gpuarray <- predicate_method("is.nan")
+is.finite.gpuarray <- predicate_method("is.finite")
+is.infinite.gpuarray <- predicate_method("is.infinite")

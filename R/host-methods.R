@@ -1,0 +1,50 @@
+# Generics that would otherwise go by a class that base R may have left stale: base::drop() of a
+# matrix still says "matrix". Each dispatches again, on the plain value.
+
+host_method <- function(name, package = "base") {
+  generic <- call("::", as.name(package), as.name(name))
+  parameters <- formals(eval(generic))
+  first <- as.name(names(parameters)[1L])
+  parameters <- c(parameters[1L], formals(function(...) NULL))
+  as.function(c(parameters, bquote(.(generic)(host_vector(.(first)), ...))), envir = topenv())
+}
+
+anyDuplicated.gpuarray <- host_method("anyDuplicated")
+duplicated.gpuarray <- host_method("duplicated")
+unique.gpuarray <- host_method("unique")
+summary.gpuarray <- host_method("summary")
+determinant.gpuarray <- host_method("determinant")
+isSymmetric.gpuarray <- host_method("isSymmetric")
+head.gpuarray <- host_method("head", "utils")
+tail.gpuarray <- host_method("tail", "utils")
+edit.gpuarray <- host_method("edit", "utils")
+boxplot.gpuarray <- host_method("boxplot", "graphics")
+as.raster.gpuarray <- host_method("as.raster", "grDevices")
+
+# match() would compare a classed vector as text.
+mtfrm.gpuarray <- function(x) host_vector(x)
+
+relist.gpuarray <- function(flesh, skeleton = attr(flesh, "skeleton")) {
+  utils::relist(host_vector(flesh), host_vector(skeleton))
+}
+
+all.equal.gpuarray <- function(target, current, ...) {
+  all.equal(host_vector(target), host_vector(current), ...)
+}
+
+# subset() evaluates `select` in its caller's frame.
+subset.gpuarray <- function(x, ...) {
+  call <- sys.call()
+  call <- match.call(base::subset, call, envir = parent.frame())
+  call[[1L]] <- base::subset
+  call$x <- host_vector(x)
+  eval(call, parent.frame())
+}
+
+as.data.frame.gpuarray <- function(x, row.names = NULL, optional = FALSE, ...) {
+  plain <- host_vector(x)
+  result <- as.data.frame(plain, row.names = row.names, optional = optional, ...)
+  # A vector's column is named after the expression that gave it.
+  if (length(dim(x)) < 2L && identical(names(result), "plain")) names(result) <- deparse1(substitute(x))
+  result
+}

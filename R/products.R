@@ -1,0 +1,72 @@
+# %*%, crossprod() and tcrossprod().
+
+matrix_product <- function(name, x, y) {
+  is_self_product <- is.null(y) && name != "%*%"
+  if (is_self_product) y <- x
+  transposed <- c(name == "crossprod", name == "tcrossprod")
+  extents <- if (is_operand(x) && is_operand(y)) product_extents(name, x, y, is_self_product)
+  # Base R takes labels from a one-dimensional array too, but only in an outer product.
+  if (is.null(extents) || extents[3L] == 1 && (has_odd_labels(x) || has_odd_labels(y))) {
+    return(other_product(name, x, if (!is_self_product) y))
+  }
+  if (any(extents[1:2] > .Machine$integer.max) || prod(extents[1:2]) > 2^52) {
+    stop_kiln("size", sprintf(
+      "The product would be %.0f x %.0f, which is more than an R matrix can hold.",
+      extents[1L], extents[2L]
+    ))
+  }
+  labels <- c(side_labels(x, 1L + transposed[1L]), side_labels(y, 2L - transposed[2L]))
+  if (is.null(labels[[1L]]) && is.null(labels[[2L]])) labels <- NULL
+  result <- .Call(ffi_product, x, y, extents, transposed)
+  with_attributes(result, dim = extents[1:2], dimnames = labels)
+}
+
+has_odd_labels <- function(x) !is.matrix(x) && !is.null(dimnames(x))
+
+side_labels <- function(x, side) if (is.matrix(x)) dimnames(x)[side] %||% list(NULL) else list(NULL)
+
+# The other operand may be an S4 matrix, whose methods base R's functions do not all reach.
+other_product <- function(name, x, y) {
+  generic <- if (isS4(x) || isS4(y)) getGeneric(name, mustFind = FALSE)
+  from <- if (is.null(generic) || name == "%*%") baseenv() else list2env(structure(list(generic), names = name))
+  on_host(name, list(x, y), from = from)
+}
+
+# c(rows, columns, inner extent) of the product.
+product_extents <- function(name, x, y, is_self_product) {
+  left <- if (is.matrix(x)) dim(x) else length(x)
+  right <- if (is.matrix(y)) dim(y) else length(y)
+  if (name == "crossprod") left <- rev(left)
+  if (name == "tcrossprod") right <- rev(right)
+  if (length(left) == 2L && left[2L] == right[1L] && (length(right) == 2L || name != "tcrossprod")) {
+    return(as.double(c(left[1L], c(right, 1L)[2L], right[1L])))
+  }
+  extents <- if (length(left) + length(right) < 4L) ask_base_for_extents(name, x, y, is_self_product)
+  extents %||% stop_shape("non-conformable arguments", x, y)
+}
+
+# Whether a vector counts as a row or as a column depends on the function, the other operand and
+# R's version. So base R multiplies tiny operands whose extents are equal just where these are.
+ask_base_for_extents <- function(name, x, y, is_self_product) {
+  shapes <- list(if (is.matrix(x)) dim(x) else length(x), if (is.matrix(y)) dim(y) else length(y))
+  sizes <- unique(c(0, 1, unlist(shapes)))
+  tiny <- lapply(shapes, function(shape) {
+    shape <- match(shape, sizes) - 1L
+    if (length(shape) == 2L) matrix(0, shape[1L], shape[2L]) else numeric(shape)
+  })
+  if (is_self_product) tiny[2L] <- list(NULL)
+  found <- tryCatch(dim(get(name, baseenv())(tiny[[1L]], tiny[[2L]])), error = function(e) NULL)
+  if (is.null(found)) {
+    return(NULL)
+  }
+  extents <- sizes[found + 1L]
+  c(extents, if (extents[1L] > 0) length(x) / extents[1L] else 0)
+}
+
+# %*% dispatches on S3 classes from R 4.3, and the other two from R 4.4. Before that they are
+# exported: see NAMESPACE and generics.R.
+matrixOps.gpuarray <- function(x, y = NULL, ...) matrix_product(.Generic, x, y)
+
+if (getRversion() < "4.3.0") {
+  `%*%` <- mask("%*%", "base", gpu_among("x", "y"), quote(matrix_product("%*%")))
+}

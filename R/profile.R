@@ -1,0 +1,112 @@
+# gpu_profile(): every transfer, kernel, compile and host fallback, with the call behind it.
+
+gpu_profile <- function(expr) {
+  outer <- session$profile
+  profile <- list2env(list(
+    events = list(), frame = sys.nframe(), caller = parent.frame(), expr = substitute(expr)
+  ))
+  session$profile <- profile
+  on.exit({
+    .Call(ffi_set_profiling, !is.null(outer))
+    session$profile <- outer
+  })
+  .Call(ffi_set_profiling, TRUE)
+  expr
+  if (!is.null(outer)) outer$events <- c(outer$events, profile$events)
+
+  column <- function(name, empty) c(empty, unlist(lapply(profile$events, `[[`, name)))
+  events <- data.frame(
+    event = column("event", character()), name = column("name", character()),
+    call = column("call", character()), bytes = column("bytes", double()), ms = column("ms", double())
+  )
+  structure(events, class = c("gpu_profile", "data.frame"))
+}
+
+# C code calls this while the call that caused the events is still running.
+record_events <- function(events) {
+  profile <- session$profile
+  if (is.null(profile)) {
+    return()
+  }
+  events$call <- rep(describe_call(responsible_call(profile)), length(events$event))
+  all_events <- profile$events
+  profile$events <- NULL # Leaves one reference, so that the list grows in place.
+  all_events[[length(all_events) + 1L]] <- events
+  profile$events <- all_events
+}
+
+record_host_work <- function(name, started) {
+  if (!is.null(session$profile)) {
+    ms <- 1e3 * as.double(Sys.time() - started, units = "secs")
+    record_events(list(event = "host", name = name, bytes = 0, ms = ms))
+  }
+}
+
+# The innermost call that the user's own code made. A primitive such as c() has no frame, so the
+# call round it is named.
+responsible_call <- function(profile) {
+  parents <- sys.parents()
+  for (frame in rev(seq_along(parents)[-seq_len(profile$frame)])) {
+    if (parents[frame] >= frame) next
+    caller <- sys.frame(parents[frame])
+    home <- topenv(caller)
+    if (identical(home, topenv(profile$caller)) || !isNamespace(home)) {
+      return(frame_call(frame))
+    }
+  }
+  profile$expr
+}
+
+# do.call() puts values into calls, and deparsing an array would download it.
+describe_call <- function(call) {
+  abridge <- function(part) {
+    if (is.call(part)) {
+      as.call(lapply(as.list(part), abridge))
+    } else if (is.function(part)) {
+      as.name("<function>")
+    } else if (is.name(part) || is.pairlist(part) || is.atomic(part) && length(part) == 1L && !is_gpu(part)) {
+      part
+    } else {
+      as.name(sprintf("<%s>", typeof(part)))
+    }
+  }
+  lines <- deparse(abridge(call), width.cutoff = 80L, nlines = 2L)
+  if (length(lines) > 1L) paste(lines[1L], "...") else lines
+}
+
+# One row for each kind of event from each call, the slowest first.
+profile_totals <- function(x) {
+  x <- as.data.frame(x)
+  key <- paste(x$event, x$call)
+  totals <- rowsum(cbind(times = rep(1, nrow(x)), MB = x$bytes / 1e6, ms = x$ms), key, reorder = FALSE)
+  totals <- data.frame(x[!duplicated(key), c("event", "call")], totals, row.names = NULL)
+  totals[order(-totals$ms), ]
+}
+
+print.gpu_profile <- function(x, ...) {
+  if (!all(c("event", "call", "bytes", "ms") %in% names(x))) {
+    return(NextMethod())
+  }
+  cat(sprintf("<gpu_profile: %d events, %.3f ms>\n", nrow(x), sum(x$ms)))
+  if (nrow(x) > 0L) print(profile_totals(x), digits = 3L, row.names = FALSE, right = FALSE)
+  invisible(x)
+}
+
+plot.gpu_profile <- function(x, ..., top = 15L) {
+  if (nrow(x) == 0L) {
+    stop_kiln("argument", "The profile has no events to plot.")
+  }
+  totals <- utils::head(profile_totals(x), top)
+  totals <- totals[rev(seq_len(nrow(totals))), ]
+  colours <- c(upload = "#E69F00", download = "#D55E00", kernel = "#0072B2", compile = "#999999", host = "#CC79A7")
+  labels <- strtrim(totals$call, 32L)
+  old <- graphics::par(mai = c(0.9, max(graphics::strwidth(labels, "inches")) + 0.4, 0.4, 0.3))
+  on.exit(graphics::par(old))
+  graphics::barplot(
+    totals$ms, names.arg = labels, horiz = TRUE, las = 1L, border = NA, col = colours[totals$event],
+    xlab = "milliseconds", ...
+  )
+  shown <- colours[names(colours) %in% totals$event]
+  graphics::legend("bottomright", names(shown), fill = shown, border = NA, bty = "n")
+  invisible(x)
+}

@@ -1,0 +1,61 @@
+# ifelse(), pmin() and pmax().
+
+# Like base R's, it evaluates `yes` and `no` only if some element needs them.
+ifelse <- mask(
+  "ifelse", "base",
+  quote(is_gpu(test) || is.logical(test) && length(test) > 1L && !is.object(test) && (
+    any(test, na.rm = TRUE) && is_gpu(yes) || !all(test, na.rm = TRUE) && is_gpu(no)
+  )),
+  quote(device_ifelse())
+)
+
+device_ifelse <- function(test, yes, no) {
+  if (!is_operand(test) || length(test) <= 1L) {
+    started <- Sys.time()
+    result <- base::ifelse(host_vector(test), host_vector(yes), host_vector(no))
+    record_host_work("ifelse", started)
+    return(if (can_store(result)) gpu(result) else result)
+  }
+  choice <- if (is.logical(test)) gpu(test) else apply_op("as.logical", test, like = test)
+  taken <- outcomes(choice)
+  if (!taken[["yes"]]) yes <- NA
+  if (!taken[["no"]]) no <- NA
+  apply_op("ifelse", choice, yes, no, like = choice) %||% on_host("ifelse", list(choice, yes, no))
+}
+
+# Which branches a test takes. Its first elements usually show both, and spare a pass.
+outcomes <- function(test) {
+  for (count in unique(c(min(length(test), 2048), length(test)))) {
+    extremes <- .Call(ffi_extremes, test, count)
+    taken <- c(yes = extremes[2L] > 0, no = extremes[1L] < 1)
+    if (all(taken)) break
+  }
+  taken
+}
+
+pmin <- mask("pmin", "base", quote(any_gpu(...)), quote(parallel_extreme("pmin")))
+pmax <- mask("pmax", "base", quote(any_gpu(...)), quote(parallel_extreme("pmax")))
+
+parallel_extreme <- function(.name, ..., na.rm) {
+  name <- .name
+  operands <- list(...)
+  first <- operands[[1L]]
+  sizes <- vapply(operands, length, 0)
+  size <- max(sizes)
+  # The result has the first operand's attributes, but its shape only if the length fits.
+  is_short <- sizes[1L] < size
+  keeps_others <- is_short && !all(names(attributes(first)) %in% c("class", "names"))
+  if (length(operands) < 2L || any(sizes == 0) || keeps_others || !is_flag(na.rm) ||
+        !all(vapply(operands, is_operand, NA))) {
+    return(on_host(name, c(operands, list(na.rm = na.rm))))
+  }
+  if (any(size %% sizes != 0)) {
+    warn_as_base("an argument will be fractionally recycled")
+  }
+  op <- if (na.rm) paste0(name, "_na_rm") else name
+  result <- if (is_short) .Call(ffi_recycle, first, size) else first
+  for (operand in operands[-1L]) {
+    result <- apply_op(op, result, operand, like = result)
+  }
+  result
+}

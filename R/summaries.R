@@ -1,0 +1,98 @@
+# Reductions of a whole array. Each returns a plain value.
+
+Summary.gpuarray <- function(..., na.rm = FALSE) {
+  arguments <- list(...)
+  is_total <- .Generic == "sum" || .Generic == "prod"
+  if (is_total && length(arguments) == 1L && is_flag(na.rm) && is_operand(..1)) {
+    return(total(..1, .Generic, na.rm))
+  }
+  if (!is_flag(na.rm) || !all(vapply(arguments, is_operand, NA))) {
+    return(on_host(.Generic, c(arguments, list(na.rm = na.rm)), stays = FALSE))
+  }
+  name <- .Generic
+  base_function <- get(name, baseenv())
+  if (is_total) {
+    totals <- lapply(arguments, function(x) {
+      if (is_gpu(x)) total(x, name, na.rm) else base_function(x, na.rm = na.rm)
+    })
+    return(do.call(base_function, unname(totals)))
+  }
+  finite <- name == "range" && isTRUE(as.logical(host_vector(arguments[["finite"]])))
+  stand_ins <- lapply(arguments, function(x) if (is_gpu(x)) stand_in(x, name, finite) else x)
+  withCallingHandlers(
+    do.call(base_function, c(stand_ins, na.rm = na.rm)),
+    warning = function(condition) resignal(condition, entry_call())
+  )
+}
+
+total <- function(x, statistic, na.rm) {
+  value <- .Call(ffi_total, x, statistic, na.rm)[1L]
+  is_whole <- statistic == "sum" && !is.double(x)
+  if (is_whole && (is.na(value) || abs(value) <= .Machine$integer.max)) as.integer(value) else value
+}
+
+# At most four plain values, for which base R's min, max, range, any and all say what they would
+# say for `x`, types and warnings included.
+stand_in <- function(x, name, finite) {
+  values <- x
+  if (length(x) > 0L && (name == "any" || name == "all")) {
+    values <- apply_op("as.logical", x)
+  } else if (length(x) > 0L && finite) {
+    values <- apply_op("ifelse", apply_op("is.finite", x), x, NA)
+  }
+  extremes <- .Call(ffi_extremes, values, length(x))
+  has_numbers <- extremes[1L] <= extremes[2L]
+  as.vector(c(extremes[1:2], NA, NaN)[c(has_numbers, has_numbers, extremes[3:4] > 0)], typeof(x))
+}
+
+anyNA.gpuarray <- function(x, recursive = FALSE) {
+  if (!is_operand(x)) {
+    return(on_host("anyNA", list(x, recursive), stays = FALSE))
+  }
+  any(.Call(ffi_extremes, x, length(x))[3:4] > 0)
+}
+
+mean.gpuarray <- function(x, trim = 0, na.rm = FALSE, ...) {
+  if (!is_operand(x) || !identical(trim, 0) || !is_flag(na.rm)) {
+    return(on_host("mean", list(x, trim = trim, na.rm = na.rm, ...), stays = FALSE))
+  }
+  total(x, "mean", na.rm)
+}
+
+var <- mask("var", "stats", gpu_among("x", "y"), quote(device_var()))
+sd <- mask("sd", "stats", gpu_among("x"), quote(device_sd()))
+
+device_var <- function(x, y, na.rm, use) {
+  if (is.null(y) && missing(use) && !is.matrix(x) && has_spread(x, na.rm)) {
+    return(variance(x, na.rm))
+  }
+  arguments <- c(list(x, y, na.rm), if (!missing(use)) list(use))
+  on_host("var", arguments, stays = is.matrix(x) || is.matrix(y), from = asNamespace("stats"))
+}
+
+device_sd <- function(x, na.rm) {
+  if (has_spread(x, na.rm)) {
+    return(sqrt(variance(x, na.rm)))
+  }
+  on_host("sd", list(x, na.rm), stays = FALSE, from = asNamespace("stats"))
+}
+
+has_spread <- function(x, na.rm) is_operand(x) && length(x) > 1L && is_flag(na.rm)
+
+# Two passes, as the one-pass formula cancels for data far from zero.
+variance <- function(x, na.rm) {
+  x <- with_attributes(x)
+  first_pass <- .Call(ffi_total, x, "mean", TRUE)
+  centre <- first_pass[1L]
+  count <- length(x) - first_pass[2L]
+  if (count < 2 || (count < length(x) && !na.rm)) {
+    return(NA_real_)
+  }
+  if (!is.finite(centre)) {
+    return(NaN)
+  }
+  spread <- function(deviations) total(deviations^2, "sum", TRUE) / (count - 1)
+  result <- spread(x - centre)
+  # The squares can overflow where their mean does not.
+  if (is.finite(result)) result else spread(x * 2^-600 - centre * 2^-600) * 2^600 * 2^600
+}

@@ -1,0 +1,124 @@
+/* From R vectors to device arrays, and back. */
+#include "api/entries.h"
+
+#include "core/evaluate.h"
+#include "core/process.h"
+#include "core/transfer.h"
+
+bool kiln_is_storable(SEXP x) {
+  return TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP;
+}
+
+bool kiln_is_operand(SEXP x) {
+  return kiln_is_storable(x) && kiln_own_class(x) == R_NilValue &&
+         Rf_getAttrib(x, R_TspSymbol) == R_NilValue;
+}
+
+kiln_type kiln_type_of(SEXP x) {
+  return TYPEOF(x) == REALSXP ? KILN_DOUBLE : TYPEOF(x) == INTSXP ? KILN_INTEGER : KILN_LOGICAL;
+}
+
+double kiln_scalar_of(SEXP x) {
+  if (TYPEOF(x) == REALSXP) return REAL_ELT(x, 0);
+  return kiln_from_int(TYPEOF(x) == INTSXP ? INTEGER_ELT(x, 0) : LOGICAL_ELT(x, 0));
+}
+
+typedef struct {
+  kiln_device *device;
+  kiln_type type;
+  int64_t length;
+  double scalar;
+} blank;
+
+static kiln_status make_blank(void *arguments, kiln_node **result) {
+  const blank *array = arguments;
+  if (array->length == 1) return kiln_new_scalar(array->device, array->type, 1, array->scalar, result);
+  return kiln_new_stored(array->device, array->type, array->length, result);
+}
+
+/* Reads a vector that has no memory of its own, such as 1:n, without making it expand. */
+static void upload_by_region(SEXP x, kiln_node *node) {
+  const int64_t block = kiln_min(node->length, 1 << 21);
+  SEXP buffer = PROTECT(Rf_allocVector((SEXPTYPE)TYPEOF(x), block));
+  void *values = kiln_host_values(buffer);
+  for (int64_t first = 0; first < node->length; first += block) {
+    const int64_t count = kiln_min(block, node->length - first);
+    if (TYPEOF(x) == REALSXP) REAL_GET_REGION(x, first, count, values);
+    if (TYPEOF(x) == INTSXP) INTEGER_GET_REGION(x, first, count, values);
+    if (TYPEOF(x) == LGLSXP) LOGICAL_GET_REGION(x, first, count, values);
+    kiln_check(kiln_upload(node, first, count, values));
+    R_CheckUserInterrupt();
+  }
+  UNPROTECT(1);
+}
+
+SEXP kiln_device_handle(SEXP x) {
+  kiln_device *device = kiln_current_device();
+  SEXP handle = kiln_resident_handle(x);
+  if (handle != R_NilValue && kiln_node_of(handle)->device == device) return handle;
+
+  const void *values = handle != R_NilValue ? DATAPTR_RO(x) : DATAPTR_OR_NULL(x);
+  blank array = {device, kiln_type_of(x), XLENGTH(x), XLENGTH(x) == 1 ? kiln_scalar_of(x) : 0};
+  handle = PROTECT(kiln_run(device, make_blank, &array));
+  kiln_node *node = kiln_node_of(handle);
+  if (array.length > 1 && values != NULL) kiln_check(kiln_upload(node, 0, array.length, values));
+  if (array.length > 1 && values == NULL) upload_by_region(x, node);
+  UNPROTECT(1);
+  return handle;
+}
+
+SEXP ffi_gpu(SEXP x) {
+  SEXP out = PROTECT(kiln_new_vector(kiln_device_handle(x)));
+  SHALLOW_DUPLICATE_ATTRIB(out, x);
+  kiln_set_class(out, kiln_own_class(x));
+  UNPROTECT(1);
+  return kiln_settle(out);
+}
+
+static kiln_status compute(void *node, kiln_node **result) {
+  (void)result;
+  KILN_TRY(kiln_check_reachable(node));
+  return kiln_compute(node);
+}
+
+typedef struct {
+  kiln_node *node;
+  void *host;
+} download_job;
+
+static kiln_status download(void *arguments, kiln_node **result) {
+  (void)result;
+  const download_job *job = arguments;
+  return kiln_download(job->node, job->host);
+}
+
+SEXP ffi_host(SEXP x) {
+  SEXP handle = kiln_resident_handle(x);
+  if (handle == R_NilValue && !Rf_inherits(x, "gpuarray")) return x;
+  PROTECT(handle);
+  const bool is_plain = !ALTREP(x) || !kiln_is_storable(x);
+  SEXP out = PROTECT(is_plain ? Rf_shallow_duplicate(x) : Rf_allocVector((SEXPTYPE)TYPEOF(x), XLENGTH(x)));
+  if (handle != R_NilValue && DATAPTR_OR_NULL(x) == NULL) {
+    download_job job = {kiln_node_of(handle), kiln_host_values(out)};
+    kiln_run(job.node->device, download, &job);
+  } else if (!is_plain && XLENGTH(x) > 0) {
+    memcpy(kiln_host_values(out), DATAPTR_RO(x), (size_t)XLENGTH(x) * kiln_type_size(kiln_type_of(x)));
+  }
+  SHALLOW_DUPLICATE_ATTRIB(out, x);
+  Rf_setAttrib(out, R_ClassSymbol, kiln_own_class(x));
+  UNPROTECT(2);
+  return kiln_settle(out);
+}
+
+SEXP ffi_sync(SEXP x) {
+  SEXP handle = PROTECT(kiln_resident_handle(x));
+  kiln_device *device = handle != R_NilValue ? kiln_node_of(handle)->device : kiln_current_device();
+  if (handle != R_NilValue) kiln_run(device, compute, kiln_node_of(handle));
+  kiln_check(kiln_wait(device));
+  UNPROTECT(1);
+  return kiln_settle(x);
+}
+
+SEXP ffi_is_gpu(SEXP x) { return Rf_ScalarLogical(Rf_inherits(x, "gpuarray")); }
+
+SEXP ffi_is_operand(SEXP x) { return Rf_ScalarLogical(kiln_is_operand(x)); }

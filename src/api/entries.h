@@ -1,0 +1,45 @@
+/* Every .Call entry point, with its number of arguments. */
+#ifndef KILN_ENTRIES_H
+#define KILN_ENTRIES_H
+
+#include "api/api.h"
+
+#define KILN_ENTRIES(X)                                                                            \
+  X(ffi_apply, 5)                                                                                  \
+  X(ffi_operator, 4)                                                                               \
+  X(ffi_operations, 0)                                                                             \
+  X(ffi_gpu, 1)                                                                                    \
+  X(ffi_host, 1)                                                                                   \
+  X(ffi_sync, 1)                                                                                   \
+  X(ffi_is_gpu, 1)                                                                                 \
+  X(ffi_is_operand, 1)                                                                             \
+  X(ffi_residence, 1)                                                                              \
+  X(ffi_set_classed, 2)                                                                            \
+  X(ffi_with_attributes, 2)                                                                        \
+  X(ffi_transpose, 2)                                                                              \
+  X(ffi_corner, 2)                                                                                 \
+  X(ffi_recycle, 2)                                                                                \
+  X(ffi_total, 3)                                                                                  \
+  X(ffi_extremes, 2)                                                                               \
+  X(ffi_margin, 5)                                                                                 \
+  X(ffi_product, 4)                                                                                \
+  X(ffi_load, 2)                                                                                   \
+  X(ffi_quiesce, 0)                                                                                \
+  X(ffi_select_device, 1)                                                                          \
+  X(ffi_current_device, 0)                                                                         \
+  X(ffi_cuda_report, 0)                                                                            \
+  X(ffi_built_with_cuda, 0) \
+  X(ffi_tune, 2)                                                                                   \
+  X(ffi_try_compiling, 2)                                                                          \
+  X(ffi_set_profiling, 1)
+
+#define KILN_ARGUMENTS_0 void
+#define KILN_ARGUMENTS_1 SEXP
+#define KILN_ARGUMENTS_2 SEXP, SEXP
+#define KILN_ARGUMENTS_3 SEXP, SEXP, SEXP
+#define KILN_ARGUMENTS_4 SEXP, SEXP, SEXP, SEXP
+#define KILN_ARGUMENTS_5 SEXP, SEXP, SEXP, SEXP, SEXP
+#define KILN_DECLARE_ENTRY(name, count) SEXP name(KILN_ARGUMENTS_##count);
+KILN_ENTRIES(KILN_DECLARE_ENTRY)
+
+#endif

@@ -1,0 +1,44 @@
+/* Runs the core for an entry point, and has R collect garbage when a device's pool needs it.
+ * Collecting runs finalizers, which are arbitrary R code, so it happens only between jobs. */
+#include "api/api.h"
+
+#include "core/pool.h"
+#include "core/process.h"
+
+static void collect(kiln_device *device, kiln_collection kind) {
+  const double started_at = kiln_now();
+  kiln_call_r("collect_garbage", Rf_ScalarLogical(kind == KILN_COLLECT_FULL));
+  kiln_note_collection(device, kind, started_at);
+}
+
+/* The remedies for a failed allocation, cheapest first. False when none is left. */
+static bool make_room(kiln_device *device, int attempt) {
+  if (attempt == 0) collect(device, KILN_COLLECT_MINOR);
+  if (attempt == 1) collect(device, KILN_COLLECT_FULL);
+  if (attempt == 2) device->backend->trim(device);
+  return attempt <= 2;
+}
+
+SEXP kiln_run(kiln_device *device, kiln_job job, void *arguments) {
+  SEXP handle = PROTECT(kiln_new_handle());
+  kiln_node *result = NULL;
+  kiln_status status = job(arguments, &result);
+  for (int attempt = 0; status == KILN_ERROR_MEMORY && make_room(device, attempt); attempt++) {
+    status = job(arguments, &result);
+  }
+  kiln_check(status);
+  R_SetExternalPtrAddr(handle, result);
+  /* After the job and before any wait, so that a GPU works while R collects. */
+  const kiln_collection due = kiln_collection_due(device);
+  if (due != KILN_COLLECT_NOTHING) collect(device, due);
+  UNPROTECT(1);
+  return handle;
+}
+
+SEXP kiln_settle(SEXP result) {
+  PROTECT(result);
+  kiln_report_events();
+  kiln_raise_warnings();
+  UNPROTECT(1);
+  return result;
+}

@@ -1,0 +1,99 @@
+/* Entry points for reductions and matrix products. R code has checked the arguments. */
+#include "api/entries.h"
+
+#include "core/evaluate.h"
+#include "core/process.h"
+#include "core/product.h"
+
+typedef struct {
+  kiln_node *node;
+  int64_t count;
+  kiln_reducer reducer;
+  kiln_state state;
+} summary_job;
+
+static kiln_status summarise(void *arguments, kiln_node **result) {
+  (void)result;
+  summary_job *job = arguments;
+  return kiln_summarise(job->node, job->count, job->reducer, &job->state);
+}
+
+static kiln_state state_of(SEXP x, int64_t count, kiln_reducer reducer) {
+  summary_job job = {.node = kiln_node_of(PROTECT(kiln_device_handle(x)))};
+  job.count = count;
+  job.reducer = reducer;
+  kiln_run(job.node->device, summarise, &job);
+  UNPROTECT(1);
+  return job.state;
+}
+
+static SEXP doubles(const double *values, int count) {
+  SEXP out = Rf_allocVector(REALSXP, count);
+  memcpy(REAL(out), values, (size_t)count * sizeof *values);
+  return kiln_settle(out);
+}
+
+/* c(the "sum", "mean" or "prod", how many values are missing). */
+SEXP ffi_total(SEXP x, SEXP statistic, SEXP na_rm) {
+  const char *name = CHAR(STRING_ELT(statistic, 0));
+  const kiln_reducer reducer = strcmp(name, "prod") == 0 ? KILN_REDUCE_PRODUCT : KILN_REDUCE_SUM;
+  const kiln_finish finish = strcmp(name, "mean") == 0 ? KILN_FINISH_MEAN : KILN_FINISH_TOTAL;
+  const kiln_state state = state_of(x, XLENGTH(x), reducer);
+  const bool removes = Rf_asLogical(na_rm) == TRUE;
+  const double out[] = {kiln_finished(reducer, finish, removes, &state, XLENGTH(x)), state.missing};
+  return doubles(out, 2);
+}
+
+/* c(minimum, maximum, how many are NA, how many are NaN) of the first `count` values. */
+SEXP ffi_extremes(SEXP x, SEXP count) {
+  const int64_t taken = kiln_min((int64_t)Rf_asReal(count), XLENGTH(x));
+  const kiln_state state = state_of(x, taken, KILN_REDUCE_RANGE);
+  const double out[] = {state.low, state.high, state.na, state.missing - state.na};
+  return doubles(out, 4);
+}
+
+typedef struct {
+  kiln_node *node;
+  int64_t lanes;
+  bool by_row, is_mean, na_rm;
+} margin_job;
+
+static kiln_status reduce_margin(void *arguments, kiln_node **result) {
+  const margin_job *job = arguments;
+  const kiln_finish finish = job->is_mean ? KILN_FINISH_MEAN : KILN_FINISH_TOTAL;
+  return kiln_reduce(job->node, job->lanes, job->by_row, finish, job->na_rm, result);
+}
+
+SEXP ffi_margin(SEXP x, SEXP lanes, SEXP by_row, SEXP is_mean, SEXP na_rm) {
+  margin_job job = {kiln_node_of(PROTECT(kiln_device_handle(x))), (int64_t)Rf_asReal(lanes),
+                    Rf_asLogical(by_row) == TRUE, Rf_asLogical(is_mean) == TRUE,
+                    Rf_asLogical(na_rm) == TRUE};
+  SEXP out = kiln_new_vector(kiln_run(job.node->device, reduce_margin, &job));
+  UNPROTECT(1);
+  return kiln_settle(out);
+}
+
+typedef struct {
+  kiln_node *a, *b;
+  kiln_product_shape shape;
+} product_job;
+
+static kiln_status multiply(void *arguments, kiln_node **result) {
+  const product_job *job = arguments;
+  return kiln_multiply(job->a, job->b, job->shape, result);
+}
+
+/* `extents` holds the result's rows and columns, and the inner extent. */
+SEXP ffi_product(SEXP x, SEXP y, SEXP extents, SEXP transposed) {
+  const double *extent = REAL_RO(extents);
+  const int *flags = LOGICAL_RO(transposed);
+  SEXP a = PROTECT(kiln_device_handle(x));
+  SEXP b = PROTECT(x == y ? a : kiln_device_handle(y));
+  product_job job = {
+      kiln_node_of(a),
+      kiln_node_of(b),
+      {(int64_t)extent[0], (int64_t)extent[1], (int64_t)extent[2], flags[0] != 0, flags[1] != 0}};
+  SEXP out = kiln_new_vector(kiln_run(job.a->device, multiply, &job));
+  UNPROTECT(2);
+  return kiln_settle(out);
+}

@@ -1,0 +1,42 @@
+/* Entry points that make a lazy view. Each returns a vector with no attributes. */
+#include "api/entries.h"
+
+#include "core/graph.h"
+#include "core/map.h"
+
+typedef struct {
+  kiln_node *source;
+  kiln_map map;
+  int64_t length;
+} view_job;
+
+static kiln_status view(void *arguments, kiln_node **result) {
+  const view_job *job = arguments;
+  return kiln_view(job->source, &job->map, job->length, result);
+}
+
+static SEXP view_through(SEXP handle, kiln_map map, int64_t length) {
+  PROTECT(handle);
+  view_job job = {kiln_node_of(handle), map, length};
+  SEXP out = kiln_new_vector(kiln_run(job.source->device, view, &job));
+  UNPROTECT(1);
+  return kiln_settle(out);
+}
+
+SEXP ffi_transpose(SEXP x, SEXP dim) {
+  const kiln_map map = kiln_map_transpose(INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1));
+  return view_through(kiln_device_handle(x), map, XLENGTH(x));
+}
+
+/* `extents` holds the rows of `x`, and the rows and columns to take. The view is made where `x`
+ * lives, which need not be the current device. */
+SEXP ffi_corner(SEXP x, SEXP extents) {
+  const double *extent = REAL_RO(extents);
+  const kiln_map map = kiln_map_corner((int64_t)extent[0], (int64_t)extent[1], (int64_t)extent[2]);
+  return view_through(kiln_resident_handle(x), map, (int64_t)(extent[1] * extent[2]));
+}
+
+SEXP ffi_recycle(SEXP x, SEXP length) {
+  const int64_t count = (int64_t)Rf_asReal(length);
+  return view_through(kiln_device_handle(x), kiln_map_recycle(XLENGTH(x), count), count);
+}

@@ -1,0 +1,78 @@
+/* The primitives that a back end supplies. Algorithms are written above this interface.
+ *
+ * Work is queued in order on each device, and may still be running when a call returns. */
+#ifndef KILN_BACKEND_H
+#define KILN_BACKEND_H
+
+#include <stddef.h>
+
+#include "core/program.h"
+#include "core/status.h"
+
+typedef struct kiln_device kiln_device;
+
+/* A pass reports its warnings by setting bits in one of the device's flag words. Word 0 is never
+ * read. */
+enum { KILN_FLAG_WORDS = 256 };
+
+/* out (rows x columns) = op(a) %*% op(b), in doubles. No extent is 0, and rows > 1. */
+typedef struct {
+  const double *a, *b;
+  double *out;
+  int32_t rows, columns, inner;
+  bool transpose_a, transpose_b;
+  bool is_symmetric; /* One operand is the other's transpose: `out` must be exactly symmetric. */
+} kiln_product;
+
+typedef struct {
+  const char *name;
+  bool survives_fork;
+  kiln_status (*allocate)(kiln_device *device, size_t bytes, void **data);
+  void (*release)(kiln_device *device, void *data, size_t bytes);
+  /* Gives cached memory back to the system. */
+  void (*trim)(kiln_device *device);
+  /* `from` may be reused on return. */
+  kiln_status (*upload)(kiln_device *device, void *to, const void *from, size_t bytes);
+  /* `to` is complete on return. */
+  kiln_status (*download)(kiln_device *device, void *to, const void *from, size_t bytes);
+  kiln_status (*store)(kiln_device *device, const kiln_program *program,
+                       const kiln_store_pass *pass, int flag_word);
+  kiln_status (*reduce)(kiln_device *device, const kiln_program *program,
+                        const kiln_reduce_pass *pass, int flag_word);
+  kiln_status (*multiply)(kiln_device *device, const kiln_product *product);
+  /* Finishes all queued work, and adds the bits that it set to device->flags. */
+  kiln_status (*wait)(kiln_device *device);
+} kiln_backend;
+
+/* Defined in pool.c. */
+typedef struct {
+  size_t live;             /* Bytes in arrays, unreachable ones included. */
+  size_t after_collection; /* The least `live` since the last collection. */
+  size_t after_full;       /* The least `live` since the last full one. */
+  size_t allowance;        /* How far `live` may grow before the next. */
+  double collected_at;
+} kiln_pool;
+
+struct kiln_device {
+  const kiln_backend *backend;
+  int ordinal;
+  char name[256];
+  size_t capacity;      /* Bytes of memory. */
+  size_t garbage_limit; /* The most that unreachable arrays should hold. */
+  void *scratch;        /* KILN_SCRATCH_BYTES, for reading an array that has no room to be stored. */
+  kiln_pool pool;
+  uint32_t flags[KILN_FLAG_WORDS];
+  int flag_words_used;
+};
+
+enum { KILN_SCRATCH_BYTES = 4 << 20 };
+
+static inline size_t kiln_type_size(kiln_type type) {
+  return type == KILN_DOUBLE ? sizeof(double) : sizeof(int32_t);
+}
+
+/* Each gives the same device every time. A device lives as long as the process. */
+kiln_status kiln_cpu_open(kiln_device **device);
+kiln_status kiln_cuda_open(int ordinal, kiln_device **device);
+
+#endif

@@ -1,0 +1,141 @@
+#include "core/evaluate.h"
+
+#include "core/op_table.h"
+#include "core/planner.h"
+#include "core/pool.h"
+#include "core/process.h"
+#include "core/profile.h"
+
+/* Only the main thread evaluates, and it runs each plan before it makes the next. */
+static kiln_plan plan;
+
+kiln_status kiln_log_kernel(kiln_device *device, const char *name, double bytes,
+                            double started_at) {
+  if (!kiln_is_profiling()) return KILN_OK;
+  KILN_TRY(kiln_wait(device));
+  kiln_log_event("kernel", name, bytes, kiln_now() - started_at);
+  return KILN_OK;
+}
+
+static kiln_status reserve_flags(kiln_device *device, int *flag_word) {
+  *flag_word = 0;
+  return plan.flag_count > 0 ? kiln_reserve_flags(device, flag_word) : KILN_OK;
+}
+
+/* Notes that every element of the plan's nodes has been computed, with flags in `flag_word`. */
+static void note_computed(kiln_device *device, int flag_word) {
+  for (int bit = 0; bit < plan.flag_count; bit++) {
+    kiln_node *node = plan.flagged[bit];
+    kiln_watch_flag(device, flag_word, bit, kiln_ops[node->opcode].warning, &node->origin);
+  }
+  for (int i = 0; i < plan.program.instruction_count; i++) {
+    if (plan.nodes[i]->opcode < KILN_OP_COUNT) plan.nodes[i]->times_computed++;
+  }
+}
+
+static kiln_status store_planned(kiln_node *node) {
+  kiln_device *device = node->device;
+  const size_t bytes = kiln_node_bytes(node);
+  const double started_at = kiln_now();
+  kiln_store_pass pass = {.count = node->length, .type = node->type};
+  int flag_word = 0;
+  KILN_TRY(reserve_flags(device, &flag_word));
+  KILN_TRY(kiln_allocate(device, bytes, &pass.out));
+  const kiln_status status = device->backend->store(device, &plan.program, &pass, flag_word);
+  if (status != KILN_OK) {
+    kiln_release(device, pass.out, bytes);
+    return status;
+  }
+  note_computed(device, flag_word);
+  kiln_become_stored(node, pass.out);
+  return kiln_log_kernel(device, "map", plan.bytes_read + (double)bytes, started_at);
+}
+
+kiln_status kiln_compute(kiln_node *node) {
+  /* Each entry lies in the graph of the one below it, and a graph's size is capped. */
+  kiln_node *waiting[KILN_MAX_INSTRUCTIONS + 1] = {node};
+  int depth = kiln_is_stored(node) ? 0 : 1;
+  while (depth > 0) {
+    kiln_node *needed = kiln_make_plan(waiting[depth - 1], true, &plan);
+    if (needed != NULL) {
+      waiting[depth++] = needed;
+    } else {
+      KILN_TRY(store_planned(waiting[--depth]));
+    }
+  }
+  return KILN_OK;
+}
+
+static kiln_status plan_unstored(kiln_node *node, bool never_store_it) {
+  for (;;) {
+    kiln_node *needed = kiln_make_plan(node, never_store_it, &plan);
+    if (needed == NULL) return KILN_OK;
+    KILN_TRY(kiln_compute(needed));
+  }
+}
+
+kiln_status kiln_stream(kiln_node *node, void *host) {
+  kiln_device *device = node->device;
+  const size_t size = kiln_type_size(node->type);
+  const int64_t block = (int64_t)(KILN_SCRATCH_BYTES / size);
+  const double started_at = kiln_now();
+  int flag_word = 0;
+  KILN_TRY(plan_unstored(node, true));
+  KILN_TRY(reserve_flags(device, &flag_word));
+  note_computed(device, flag_word);
+  for (int64_t first = 0; first < node->length; first += block) {
+    const int64_t count = kiln_min(block, node->length - first);
+    const kiln_store_pass pass = {device->scratch, first, count, node->type};
+    KILN_TRY(device->backend->store(device, &plan.program, &pass, flag_word));
+    KILN_TRY(device->backend->download(device, (char *)host + (size_t)first * size, device->scratch,
+                                       (size_t)count * size));
+  }
+  kiln_log_event("download", "stream", (double)kiln_node_bytes(node), kiln_now() - started_at);
+  return kiln_wait(device);
+}
+
+static kiln_status run_reduction(kiln_node *node, const kiln_reduce_pass *pass) {
+  kiln_device *device = node->device;
+  const int64_t count = pass->lanes * pass->reduction.span;
+  const bool is_whole = count == node->length;
+  int flag_word = 0;
+  KILN_TRY(plan_unstored(node, !is_whole));
+  const double started_at = kiln_now();
+  if (is_whole) KILN_TRY(reserve_flags(device, &flag_word));
+  KILN_TRY(device->backend->reduce(device, &plan.program, pass, flag_word));
+  if (is_whole) note_computed(device, flag_word);
+  const double share = (double)count / (double)node->length;
+  return kiln_log_kernel(device, "reduce", plan.bytes_read * share, started_at);
+}
+
+kiln_status kiln_reduce(kiln_node *node, int64_t lanes, bool by_row, kiln_finish finish, bool na_rm,
+                        kiln_node **result) {
+  if (lanes == 0) return kiln_new_stored(node->device, KILN_DOUBLE, 0, result);
+  if (node->length == 0) {
+    const kiln_state empty = kiln_empty_state(KILN_REDUCE_SUM);
+    const double value = kiln_finished(KILN_REDUCE_SUM, finish, na_rm, &empty, 0);
+    return kiln_new_scalar(node->device, KILN_DOUBLE, lanes, value, result);
+  }
+  KILN_TRY(kiln_new_stored(node->device, KILN_DOUBLE, lanes, result));
+  const kiln_reduction reduction = {(*result)->data, node->length / lanes, KILN_REDUCE_SUM, finish,
+                                    na_rm};
+  /* One row is laid out as one column is. */
+  const kiln_reduce_pass pass = {reduction, lanes, by_row && lanes > 1};
+  const kiln_status status = run_reduction(node, &pass);
+  if (status != KILN_OK) {
+    kiln_drop(*result);
+    *result = NULL;
+  }
+  return status;
+}
+
+kiln_status kiln_summarise(kiln_node *node, int64_t count, kiln_reducer reducer,
+                           kiln_state *state) {
+  kiln_device *device = node->device;
+  *state = kiln_empty_state(reducer);
+  if (count == 0) return KILN_OK;
+  const kiln_reduce_pass pass = {{device->scratch, count, reducer, KILN_FINISH_STATE, false}, 1, false};
+  KILN_TRY(run_reduction(node, &pass));
+  KILN_TRY(device->backend->download(device, state, device->scratch, sizeof *state));
+  return kiln_wait(device);
+}

@@ -1,0 +1,23 @@
+/* Runs lazy graphs. After a failure every node is as it was or stored, so a call can be retried. */
+#ifndef KILN_EVALUATE_H
+#define KILN_EVALUATE_H
+
+#include "core/node.h"
+
+/* Makes a node stored. The device may still be working on return. */
+kiln_status kiln_compute(kiln_node *node);
+
+/* Computes a node into host memory, block by block through the scratch, and leaves it lazy. */
+kiln_status kiln_stream(kiln_node *node, void *host);
+
+/* Reduces the values, taken as a matrix, to one double for each of `lanes` rows or columns. */
+kiln_status kiln_reduce(kiln_node *node, int64_t lanes, bool by_row, kiln_finish finish, bool na_rm,
+                        kiln_node **result);
+
+/* Reduces the first `count` values to the host. Only all of them can raise warnings. */
+kiln_status kiln_summarise(kiln_node *node, int64_t count, kiln_reducer reducer, kiln_state *state);
+
+/* While profiling, waits for the kernels launched since `started_at`, and logs them. */
+kiln_status kiln_log_kernel(kiln_device *device, const char *name, double bytes, double started_at);
+
+#endif

@@ -1,0 +1,16 @@
+/* Grows the lazy graph, keeping every node within what one program can compute. */
+#ifndef KILN_GRAPH_H
+#define KILN_GRAPH_H
+
+#include "core/node.h"
+
+/* Applies a row of the operation table, recycling each operand to `length`. No operand is empty
+ * unless `length` is 0. */
+kiln_status kiln_apply(kiln_opcode opcode, kiln_node *const *operands, int64_t length,
+                       kiln_node **result);
+
+kiln_status kiln_view(kiln_node *source, const kiln_map *map, int64_t length, kiln_node **result);
+
+kiln_status kiln_as_double(kiln_node *source, kiln_node **result);
+
+#endif

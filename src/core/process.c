@@ -1,0 +1,49 @@
+#define _GNU_SOURCE
+#include "core/process.h"
+
+#include <time.h>
+#include <unistd.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+static pid_t loading_process;
+static int thread_count = 1;
+
+void kiln_process_init(void) {
+  loading_process = getpid();
+#ifdef _OPENMP
+  kiln_set_threads(omp_get_max_threads());
+#endif
+}
+
+bool kiln_is_forked(void) { return getpid() != loading_process; }
+
+int kiln_threads(void) { return kiln_is_forked() ? 1 : thread_count; }
+
+void kiln_set_threads(int threads) {
+#ifdef _OPENMP
+  thread_count = (int)kiln_max(1, kiln_min(threads, omp_get_thread_limit()));
+#else
+  (void)threads;
+#endif
+}
+
+double kiln_now(void) {
+  struct timespec now;
+  (void)clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void kiln_parallel(int threads, int64_t tasks, kiln_task task, void *context) {
+#ifdef _OPENMP
+  if (threads > 1 && tasks > 1) {
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int64_t i = 0; i < tasks; i++) task(context, i, omp_get_thread_num());
+    return;
+  }
+#else
+  (void)threads;
+#endif
+  for (int64_t i = 0; i < tasks; i++) task(context, i, 0);
+}

@@ -1,0 +1,15 @@
+/* Matrix products. */
+#ifndef KILN_PRODUCT_H
+#define KILN_PRODUCT_H
+
+#include "core/node.h"
+
+typedef struct {
+  int64_t rows, columns, inner;
+  bool transpose_a, transpose_b;
+} kiln_product_shape;
+
+/* op(a) %*% op(b), as doubles. `inner` may pass 2^31 - 1 only where the result is one number. */
+kiln_status kiln_multiply(kiln_node *a, kiln_node *b, kiln_product_shape shape, kiln_node **result);
+
+#endif

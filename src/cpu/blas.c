@@ -1,0 +1,59 @@
+/* Matrix products on R's BLAS. */
+#define USE_FC_LEN_T
+#include <Rconfig.h>
+
+#include <R_ext/BLAS.h>
+
+#include "core/process.h"
+#include "cpu/cpu.h"
+
+static const double one = 1, zero = 0;
+static const int unit_stride = 1;
+
+static const char *flag(bool transposed) { return transposed ? "T" : "N"; }
+
+static bool all_finite(const double *values, int64_t count) {
+  double poison = 0;
+#pragma omp simd reduction(+ : poison)
+  for (int64_t i = 0; i < count; i++) poison += values[i] * 0;
+  return poison == 0;
+}
+
+static void mirror_upper_triangle(double *matrix, int64_t order) {
+  enum { TILE = 32 };
+  for (int64_t left = 0; left < order; left += TILE) {
+    for (int64_t row = left + 1; row < order; row++) {
+      const int64_t right = kiln_min(left + TILE, row);
+      for (int64_t column = left; column < right; column++) {
+        matrix[column * order + row] = matrix[row * order + column];
+      }
+    }
+  }
+}
+
+kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product) {
+  (void)device;
+  const int rows = product->rows, columns = product->columns, inner = product->inner;
+  const int a_rows = product->transpose_a ? inner : rows;
+  const int b_rows = product->transpose_b ? columns : inner;
+  const double *a = product->a, *b = product->b;
+  double *out = product->out;
+  if (columns == 1) {
+    const int a_columns = product->transpose_a ? rows : inner;
+    F77_CALL(dgemv)
+    (flag(product->transpose_a), &a_rows, &a_columns, &one, a, &a_rows, b, &unit_stride, &zero, out,
+     &unit_stride FCONE);
+  } else if (product->is_symmetric &&
+             /* The reference dsyrk skips zeros in this form, and with them 0 * NaN. */
+             (product->transpose_a || all_finite(a, (int64_t)rows * inner))) {
+    F77_CALL(dsyrk)
+    ("U", flag(product->transpose_a), &rows, &inner, &one, a, &a_rows, &zero, out,
+     &rows FCONE FCONE);
+  } else {
+    F77_CALL(dgemm)
+    (flag(product->transpose_a), flag(product->transpose_b), &rows, &columns, &inner, &one, a,
+     &a_rows, b, &b_rows, &zero, out, &rows FCONE FCONE);
+  }
+  if (product->is_symmetric) mirror_upper_triangle(out, rows);
+  return KILN_OK;
+}

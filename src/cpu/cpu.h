@@ -1,0 +1,18 @@
+/* The parts of the CPU back end. backend.h describes each. */
+#ifndef KILN_CPU_H
+#define KILN_CPU_H
+
+#include "core/backend.h"
+
+size_t kiln_cpu_capacity(void);
+kiln_status kiln_cpu_allocate(kiln_device *device, size_t bytes, void **data);
+void kiln_cpu_release(kiln_device *device, void *data, size_t bytes);
+void kiln_cpu_trim(kiln_device *device);
+kiln_status kiln_cpu_copy(kiln_device *device, void *to, const void *from, size_t bytes);
+kiln_status kiln_cpu_store(kiln_device *device, const kiln_program *program,
+                           const kiln_store_pass *pass, int flag_word);
+kiln_status kiln_cpu_reduce(kiln_device *device, const kiln_program *program,
+                            const kiln_reduce_pass *pass, int flag_word);
+kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product);
+
+#endif

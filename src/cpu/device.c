@@ -1,0 +1,31 @@
+#include "cpu/cpu.h"
+
+static kiln_status wait_for_nothing(kiln_device *device) {
+  (void)device;
+  return KILN_OK;
+}
+
+static const kiln_backend cpu_backend = {
+    .name = "cpu",
+    .survives_fork = true,
+    .allocate = kiln_cpu_allocate,
+    .release = kiln_cpu_release,
+    .trim = kiln_cpu_trim,
+    .upload = kiln_cpu_copy,
+    .download = kiln_cpu_copy,
+    .store = kiln_cpu_store,
+    .reduce = kiln_cpu_reduce,
+    .multiply = kiln_cpu_multiply,
+    .wait = wait_for_nothing,
+};
+
+kiln_status kiln_cpu_open(kiln_device **device) {
+  static double scratch[KILN_SCRATCH_BYTES / sizeof(double)];
+  static kiln_device cpu = {.backend = &cpu_backend, .name = "the CPU", .scratch = scratch};
+  if (cpu.capacity == 0) {
+    cpu.capacity = kiln_cpu_capacity();
+    cpu.garbage_limit = cpu.capacity / 16; /* R and other programs need this memory too. */
+  }
+  *device = &cpu;
+  return KILN_OK;
+}

@@ -1,0 +1,84 @@
+/* The body of one kiln_simd. The includer sets the target, KILN_SIMD and KILN_SIMD_NAME. */
+#include "cpu/op_loops.h"
+#include "cpu/simd.h"
+
+static void fill(double *out, double value, int n) {
+#pragma omp simd
+  for (int i = 0; i < n; i++) out[i] = value;
+}
+
+static void widen(double *restrict out, const int32_t *restrict values, int n) {
+#pragma omp simd
+  for (int i = 0; i < n; i++) out[i] = kiln_from_int(values[i]);
+}
+
+static void narrow(int32_t *restrict out, const double *restrict values, int n) {
+#pragma omp simd
+  for (int i = 0; i < n; i++) out[i] = kiln_to_int(values[i]);
+}
+
+/* The state is local to these two, and not to the loops that call them: under `omp simd` gcc
+ * would keep it in memory. */
+KILN_INLINE void step_lane(kiln_reducer reducer, kiln_lanes *lanes, int lane, double value) {
+  kiln_state state = kiln_get_lane(lanes, lane);
+  kiln_step(reducer, &state, kiln_is_ordinary(reducer, value) ? value : kiln_neutral(reducer));
+  lanes->high[lane] = state.high;
+  lanes->low[lane] = state.low;
+  if (reducer == KILN_REDUCE_PRODUCT) lanes->extra[lane] = state.extra;
+}
+
+KILN_INLINE void step_lane_rare(kiln_reducer reducer, kiln_lanes *lanes, int lane, double value) {
+  kiln_state state = kiln_get_lane(lanes, lane);
+  kiln_step_rare(reducer, &state, value);
+  kiln_set_lane(lanes, lane, &state);
+}
+
+KILN_INLINE void accumulate_as(kiln_reducer reducer, kiln_lanes *restrict lanes, int first,
+                               int width, const double *restrict values, int n) {
+  int64_t any_rare = 0;
+#pragma omp simd reduction(| : any_rare)
+  for (int i = 0; i < n; i++) any_rare |= kiln_is_ordinary(reducer, values[i]) ? 0 : 1;
+
+  for (; n > 0; values += width, n -= width) {
+    const int count = n < width ? n : width;
+#pragma omp simd
+    for (int i = 0; i < count; i++) step_lane(reducer, lanes, first + i, values[i]);
+    if (any_rare == 0) continue;
+#pragma omp simd
+    for (int i = 0; i < count; i++) step_lane_rare(reducer, lanes, first + i, values[i]);
+  }
+}
+
+static void accumulate(kiln_reducer reducer, kiln_lanes *restrict lanes, int first, int width,
+                       const double *restrict values, int n) {
+  if (reducer == KILN_REDUCE_SUM) {
+    accumulate_as(KILN_REDUCE_SUM, lanes, first, width, values, n);
+  } else if (reducer == KILN_REDUCE_PRODUCT) {
+    accumulate_as(KILN_REDUCE_PRODUCT, lanes, first, width, values, n);
+  } else {
+    accumulate_as(KILN_REDUCE_RANGE, lanes, first, width, values, n);
+  }
+}
+
+static void store_results(const kiln_reduction *reduction, int64_t first, const kiln_lanes *lanes,
+                          int n) {
+  const kiln_reduction fixed = *reduction;
+  for (int i = 0; i < n; i++) {
+    const kiln_state state = kiln_get_lane(lanes, i);
+    kiln_store_result(&fixed, fixed.reducer, first + i, &state);
+  }
+}
+
+const kiln_simd KILN_SIMD = {
+    .name = KILN_SIMD_NAME,
+    .ops =
+        {
+#define KILN_OP(id, ...) loop_##id,
+#include "core/ops.def"
+        },
+    .fill = fill,
+    .widen = widen,
+    .narrow = narrow,
+    .accumulate = accumulate,
+    .store_results = store_results,
+};

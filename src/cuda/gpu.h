@@ -1,0 +1,47 @@
+/* A CUDA device, and the parts of its back end. backend.h describes each primitive. */
+#ifndef KILN_GPU_H
+#define KILN_GPU_H
+
+#include <cuda_runtime_api.h>
+
+#include "core/backend.h"
+
+enum {
+  KILN_MAX_COPIERS = 16,
+  KILN_MAX_PARTIALS = 1 << 19,      /* From a pass. */
+  KILN_MAX_MERGED_PARTIALS = 1 << 11 /* From a merge. */
+};
+
+/* One thread's two pinned chunks: it copies one while the other crosses the bus. */
+typedef struct {
+  char *chunks;
+  cudaEvent_t crossed[2];
+} kiln_copier;
+
+typedef struct {
+  kiln_device device; /* First, so that the two pointers convert. */
+  int architecture;   /* 90 for sm_90. */
+  cudaStream_t stream;
+  cudaMemPool_t pool;
+  uint32_t *flags;
+  uint32_t *any_flag;
+  kiln_state *partials; /* KILN_MAX_PARTIALS + KILN_MAX_MERGED_PARTIALS. */
+  kiln_copier copiers[KILN_MAX_COPIERS];
+  void *cublas;
+} kiln_gpu;
+
+/* Makes the device the calling thread's current one. */
+kiln_gpu *kiln_use_gpu(kiln_device *device);
+
+kiln_status kiln_cuda_status(cudaError_t error);
+#define KILN_TRY_CUDA(call) KILN_TRY(kiln_cuda_status(call))
+
+kiln_status kiln_cuda_upload(kiln_device *device, void *to, const void *from, size_t bytes);
+kiln_status kiln_cuda_download(kiln_device *device, void *to, const void *from, size_t bytes);
+kiln_status kiln_cuda_store(kiln_device *device, const kiln_program *program,
+                            const kiln_store_pass *pass, int flag_word);
+kiln_status kiln_cuda_reduce(kiln_device *device, const kiln_program *program,
+                             const kiln_reduce_pass *pass, int flag_word);
+kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product);
+
+#endif

@@ -1,0 +1,130 @@
+/* The kernels that run any program at once, with its registers in shared memory. */
+#include "cuda/kernels.h"
+#include "cuda/passes.cuh"
+
+namespace {
+
+struct instructions {
+  kiln_instruction code[KILN_MAX_INSTRUCTIONS];
+  int32_t count;
+};
+
+static_assert(sizeof(instructions) + sizeof(kiln_launch) <= 4096, "too many kernel parameters");
+
+constexpr int REGISTER_SIZE = KILN_BATCH * KILN_THREADS;
+
+/* A dearer operation runs one element at a time, so that it does not set the whole kernel's
+ * register count. */
+constexpr int DEAREST_BATCHED = 60;
+
+struct interpreter {
+  typedef uint64_t Index;
+  const instructions &program;
+
+  __device__ __forceinline__ uint32_t evaluate(const kiln_launch &launch,
+                                               const Index (&index)[KILN_BATCH],
+                                               kiln_batch &r) const {
+    extern __shared__ double all_registers[];
+    double *const registers = all_registers + threadIdx.x;
+    uint32_t flags = 0;
+    for (int i = 0; i < program.count; i++) {
+      const kiln_instruction &instruction = program.code[i];
+      double *const out = registers + instruction.out * REGISTER_SIZE;
+      const auto operand = [&](int which, int arity, int k) {
+        return which < arity
+                   ? registers[instruction.operand[which] * REGISTER_SIZE + k * KILN_THREADS]
+                   : 0.0;
+      };
+      bool warns = false;
+      switch (instruction.opcode) {
+      case KILN_OP_LOAD: {
+        const kiln_source &source = launch.sources[instruction.operand[0]];
+        kiln_load(r, source, source.rank, source.type, index);
+        break;
+      }
+      case KILN_OP_SCALAR:
+        KILN_EACH(k) r[k] = launch.scalars[instruction.operand[0]];
+        break;
+#define KILN_OP(id, name, arity, operands, result, cost, ...)                                      \
+  case KILN_OP_##id:                                                                               \
+    if constexpr ((cost) <= DEAREST_BATCHED) {                                                     \
+      kiln_batch a, b, c;                                                                          \
+      KILN_EACH(k) {                                                                               \
+        a[k] = operand(0, arity, k);                                                               \
+        b[k] = operand(1, arity, k);                                                               \
+        c[k] = operand(2, arity, k);                                                               \
+      }                                                                                            \
+      warns = kiln_batch_##id(r, a, b, c);                                                         \
+    } else {                                                                                       \
+      _Pragma("unroll 1") for (int k = 0; k < KILN_BATCH; k++) {                                   \
+        const double a = operand(0, arity, k), b = operand(1, arity, k), c = operand(2, arity, k); \
+        out[k * KILN_THREADS] = kiln_op_##id(a, b, c);                                             \
+        warns |= kiln_warns_##id(a, b, c, out[k * KILN_THREADS]);                                  \
+      }                                                                                            \
+      KILN_EACH(k) r[k] = out[k * KILN_THREADS];                                                   \
+    }                                                                                              \
+    break;
+#include "core/ops.def"
+      default:
+        __builtin_unreachable();
+      }
+      flags |= (uint32_t)warns << instruction.flag;
+      KILN_EACH(k) out[k * KILN_THREADS] = r[k];
+    }
+    return flags;
+  }
+};
+
+__global__ void __launch_bounds__(KILN_THREADS, 6)
+    interpret_store(const __grid_constant__ kiln_launch launch,
+                    const __grid_constant__ instructions program) {
+  kiln_store_kernel(launch, interpreter{program}, launch.store.pass.type == KILN_DOUBLE);
+}
+
+__global__ void __launch_bounds__(KILN_THREADS, 5)
+    interpret_reduce(const __grid_constant__ kiln_launch launch,
+                     const __grid_constant__ instructions program) {
+  kiln_reduce_kernel(launch, interpreter{program}, launch.reduce.reduction.reducer);
+}
+
+__global__ void __launch_bounds__(KILN_THREADS)
+    merge_partials(const __grid_constant__ kiln_reduce_launch launch, const kiln_state *states) {
+  const kiln_share<uint64_t> share(launch);
+  const kiln_reducer reducer = launch.reduction.reducer;
+  kiln_state state = kiln_empty_state(reducer);
+  for (uint64_t j = share.part * share.team_size + share.member; j < share.span;
+       j += (uint64_t)launch.parts * share.team_size) {
+    kiln_merge(reducer, &state, &states[share.origin + j * share.step]);
+  }
+  kiln_finish_team(launch, reducer, share, state);
+}
+
+} // namespace
+
+cudaError_t kiln_load_interpreter(void) {
+  const void *const kernels[] = {(const void *)interpret_store, (const void *)interpret_reduce,
+                                 (const void *)merge_partials};
+  for (const void *kernel : kernels) {
+    cudaFuncAttributes attributes;
+    const cudaError_t error = cudaFuncGetAttributes(&attributes, kernel);
+    if (error != cudaSuccess) return error;
+  }
+  return cudaSuccess;
+}
+
+cudaError_t kiln_launch_interpreter(const kiln_program *program, const kiln_launch *launch,
+                                    bool reduces, unsigned blocks, cudaStream_t stream) {
+  instructions copy;
+  copy.count = program->instruction_count;
+  memcpy(copy.code, program->code, sizeof copy.code);
+  void *arguments[] = {const_cast<kiln_launch *>(launch), &copy};
+  const size_t shared_bytes = (size_t)program->register_count * REGISTER_SIZE * sizeof(double);
+  return cudaLaunchKernel(reduces ? (const void *)interpret_reduce : (const void *)interpret_store,
+                          blocks, KILN_THREADS, arguments, shared_bytes, stream);
+}
+
+cudaError_t kiln_launch_merge(const kiln_reduce_launch *launch, const kiln_state *states,
+                              unsigned blocks, cudaStream_t stream) {
+  void *arguments[] = {const_cast<kiln_reduce_launch *>(launch), &states};
+  return cudaLaunchKernel((const void *)merge_partials, blocks, KILN_THREADS, arguments, 0, stream);
+}

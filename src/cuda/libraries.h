@@ -1,0 +1,56 @@
+/* The NVIDIA libraries that load on first use, so that the package itself loads without them.
+ * Their few entry points are declared here, so it also builds without their headers. Each returns
+ * 0 on success. Loading is safe from any thread. */
+#ifndef KILN_LIBRARIES_H
+#define KILN_LIBRARIES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+  bool is_loaded;
+  char failure[768]; /* Names the file, the places tried and the fix. */
+} kiln_library;
+
+typedef struct {
+  kiln_library library;
+  int (*load_module)(void **module, const void *image);
+  int (*unload_module)(void *module);
+  int (*get_function)(void **function, void *module, const char *name);
+  int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
+                void **arguments, void **extra);
+} kiln_driver;
+
+typedef struct {
+  kiln_library library;
+  int (*version)(int *major, int *minor);
+  int (*create)(void **program, const char *source, const char *name, int header_count,
+                const char *const *headers, const char *const *header_names);
+  int (*compile)(void *program, int option_count, const char *const *options);
+  int (*log_size)(void *program, size_t *size);
+  int (*log)(void *program, char *log);
+  int (*cubin_size)(void *program, size_t *size);
+  int (*cubin)(void *program, char *cubin);
+  int (*destroy)(void **program);
+} kiln_nvrtc;
+
+typedef struct {
+  kiln_library library;
+  int (*create)(void **handle);
+  int (*set_stream)(void *handle, void *stream);
+  int (*gemv)(void *handle, int transpose, int rows, int columns, const double *alpha,
+              const double *a, int a_rows, const double *x, int x_stride, const double *beta,
+              double *y, int y_stride);
+  int (*gemm)(void *handle, int transpose_a, int transpose_b, int rows, int columns, int inner,
+              const double *alpha, const double *a, int a_rows, const double *b, int b_rows,
+              const double *beta, double *c, int c_rows);
+  int (*syrk)(void *handle, int triangle, int transpose, int order, int inner, const double *alpha,
+              const double *a, int a_rows, const double *beta, double *c, int c_rows);
+} kiln_cublas;
+
+const kiln_driver *kiln_load_driver(void);
+const kiln_nvrtc *kiln_load_nvrtc(void);
+const kiln_cublas *kiln_load_cublas(void);
+
+#endif

@@ -1,0 +1,190 @@
+/* The device code that both GPU executors share: loads, operations, and the two passes. A
+ * `Program` supplies only the expression, so no result depends on which executor ran. */
+#ifndef KILN_PASSES_CUH
+#define KILN_PASSES_CUH
+
+#include "core/ops.h"
+#include "cuda/launch.h"
+
+#define KILN_EACH(k) _Pragma("unroll") for (int k = 0; k < KILN_BATCH; k++)
+
+typedef double kiln_batch[KILN_BATCH];
+
+KILN_INLINE uint64_t kiln_quotient_by(const kiln_divisor &divisor, uint64_t n) {
+  return __umul64hi(2 * n, divisor.magic) >> divisor.shift;
+}
+
+KILN_INLINE uint32_t kiln_quotient_by(const kiln_divisor &divisor, uint32_t n) {
+  return __umulhi(2 * n, divisor.narrow_magic) >> divisor.shift;
+}
+
+/* `rank` and `type` are the source's; a generated kernel passes them as constants. */
+template <class Index>
+KILN_INLINE void kiln_load(kiln_batch &out, const kiln_source &source, int rank, kiln_type type,
+                           const Index (&index)[KILN_BATCH]) {
+  Index at[KILN_BATCH];
+  KILN_EACH(k) at[k] = index[k];
+  if (rank > 0) {
+    Index rest[KILN_BATCH];
+    KILN_EACH(k) {
+      rest[k] = index[k];
+      at[k] = (Index)source.offset;
+    }
+    for (int d = 0; d + 1 < rank; d++) {
+      KILN_EACH(k) {
+        const Index higher = kiln_quotient_by(source.extent[d], rest[k]);
+        at[k] += (rest[k] - higher * (Index)source.extent[d].value) * (Index)source.stride[d];
+        rest[k] = higher;
+      }
+    }
+    KILN_EACH(k) at[k] += rest[k] * (Index)source.stride[rank - 1];
+  }
+  if (type == KILN_DOUBLE) {
+    KILN_EACH(k) out[k] = __ldg((const double *)source.data + at[k]);
+  } else {
+    KILN_EACH(k) out[k] = kiln_from_int(__ldg((const int32_t *)source.data + at[k]));
+  }
+}
+
+/* kiln_batch_<id>() applies a row to a batch, and returns whether it warns. The usual values of a
+ * batch are computed with no branch between them, so that they overlap and share constants. */
+#define KILN_BATCH_FUNCTION(id, compute)                                                           \
+  KILN_INLINE bool kiln_batch_##id(kiln_batch &r, const kiln_batch &a, const kiln_batch &b,        \
+                                   const kiln_batch &c) {                                          \
+    compute;                                                                                       \
+    bool warns = false;                                                                            \
+    KILN_EACH(k) warns |= kiln_warns_##id(a[k], b[k], c[k], r[k]);                                 \
+    return warns;                                                                                  \
+  }
+#define KILN_OP(id, ...)                                                                           \
+  KILN_BATCH_FUNCTION(id, KILN_EACH(k) r[k] = kiln_op_##id(a[k], b[k], c[k]))
+#define KILN_SPLIT_OP(id, ...)                                                                     \
+  KILN_COLD double kiln_cold_##id(double a, double b, double c) { return kiln_op_##id(a, b, c); }  \
+  KILN_BATCH_FUNCTION(                                                                             \
+      id, bool any_rare = false; KILN_EACH(k) {                                                    \
+        r[k] = kiln_usual_##id(a[k], b[k], c[k]);                                                  \
+        any_rare |= kiln_is_rare_##id(a[k], b[k], c[k]);                                           \
+      } if (any_rare) KILN_EACH(k) {                                                               \
+        if (kiln_is_rare_##id(a[k], b[k], c[k])) r[k] = kiln_cold_##id(a[k], b[k], c[k]);          \
+      })
+#include "core/ops.def"
+
+KILN_INLINE void kiln_report(const kiln_launch &launch, uint32_t flags) {
+  /* Looking first keeps an array full of NaN from queueing on one word. */
+  if (flags == 0 || (__ldcg(launch.flags) & flags) == flags) return;
+  if ((atomicOr(launch.flags, flags) & flags) != flags) *launch.any_flag = 1;
+}
+
+/* An element past the end is replaced by the batch's first, so that programs need no guards. */
+template <class Program>
+KILN_INLINE void kiln_store_kernel(const kiln_launch &launch, const Program &program,
+                                   bool stores_doubles) {
+  typedef typename Program::Index Index;
+  const kiln_store_pass &pass = launch.store.pass;
+  const Index spacing = (Index)launch.store.spacing.value, count = (Index)pass.count;
+  const Index thread = (Index)blockIdx.x * KILN_THREADS + threadIdx.x;
+  const Index at =
+      thread + kiln_quotient_by(launch.store.spacing, thread) * (KILN_BATCH - 1) * spacing;
+  if (at >= count) return;
+
+  Index index[KILN_BATCH];
+  KILN_EACH(k) index[k] = (Index)pass.first + (at + k * spacing < count ? at + k * spacing : at);
+  kiln_batch values;
+  const uint32_t flags = program.evaluate(launch, index, values);
+  KILN_EACH(k) {
+    if (at + k * spacing >= count) break;
+    if (stores_doubles) {
+      ((double *)pass.out)[at + k * spacing] = values[k];
+    } else {
+      ((int32_t *)pass.out)[at + k * spacing] = kiln_to_int(values[k]);
+    }
+  }
+  kiln_report(launch, flags);
+}
+
+/* A thread's share of a reduction. Item j of its lane is at origin + j * step. */
+template <class Index> struct kiln_share {
+  Index team, lane, part, member, team_size, origin, step, span;
+
+  __device__ explicit kiln_share(const kiln_reduce_launch &launch) {
+    const Index thread = (Index)blockIdx.x * KILN_THREADS + threadIdx.x;
+    team_size = (Index)1 << launch.team_shift;
+    team = thread >> launch.team_shift;
+    member = thread & (team_size - 1);
+    const Index slow = kiln_quotient_by(launch.fastest, team);
+    const Index fast = team - slow * (Index)launch.fastest.value;
+    lane = launch.by_row ? fast : slow;
+    part = launch.by_row ? slow : fast;
+    origin = launch.by_row ? lane : lane * (Index)launch.span;
+    step = launch.by_row ? (Index)launch.lanes : 1;
+    /* The last block can hold teams too many. They have no items, but must keep in step. */
+    span = lane < (Index)launch.lanes && part < (Index)launch.parts ? (Index)launch.span : 0;
+  }
+};
+
+KILN_INLINE void kiln_merge_from_above(kiln_reducer reducer, kiln_state &state, int distance) {
+  const auto above = [distance](double field) { return __shfl_down_sync(~0u, field, distance); };
+  const kiln_state other = {above(state.high),      above(state.low),     above(state.extra),
+                            above(state.extra_low), above(state.missing), above(state.na)};
+  kiln_merge(reducer, &state, &other);
+}
+
+/* Merges a team's states in a fixed tree, and stores the result. Every thread must call it. */
+template <class Index>
+KILN_INLINE void kiln_finish_team(const kiln_reduce_launch &launch, kiln_reducer reducer,
+                                  const kiln_share<Index> &share, kiln_state state) {
+  enum { WARP = 32 };
+  const int team_size = (int)share.team_size;
+  for (int distance = min(team_size, (int)WARP) / 2; distance > 0; distance /= 2) {
+    kiln_merge_from_above(reducer, state, distance);
+  }
+  __shared__ kiln_state warps[KILN_THREADS / WARP];
+  if (team_size > WARP) {
+    if (threadIdx.x % WARP == 0) warps[threadIdx.x / WARP] = state;
+    __syncthreads();
+  }
+  if (share.member != 0 || share.span == 0) return;
+  for (int warp = 1; warp < team_size / WARP; warp++) {
+    kiln_merge(reducer, &state, &warps[threadIdx.x / WARP + warp]);
+  }
+  if (launch.partials != nullptr) {
+    launch.partials[share.team] = state;
+  } else {
+    kiln_store_result(&launch.reduction, reducer, (int64_t)share.lane, &state);
+  }
+}
+
+template <class Program>
+KILN_INLINE void kiln_reduce_kernel(const kiln_launch &launch, const Program &program,
+                                    kiln_reducer reducer) {
+  typedef typename Program::Index Index;
+  const kiln_share<Index> share(launch.reduce);
+  const Index batch_span = KILN_BATCH * share.team_size;
+  kiln_state state = kiln_empty_state(reducer);
+  uint32_t flags = 0;
+  for (Index j = share.part * batch_span + share.member; j < share.span;
+       j += (Index)launch.reduce.parts * batch_span) {
+    Index index[KILN_BATCH];
+    KILN_EACH(k) {
+      const Index item = j + k * share.team_size;
+      index[k] = share.origin + (item < share.span ? item : j) * share.step;
+    }
+    kiln_batch values;
+    flags |= program.evaluate(launch, index, values);
+    bool is_plain = j + (KILN_BATCH - 1) * share.team_size < share.span;
+    KILN_EACH(k) is_plain &= kiln_is_ordinary(reducer, values[k]);
+    if (!is_plain) {
+      KILN_EACH(k) {
+        const bool is_item = j + k * share.team_size < share.span;
+        if (is_item && kiln_is_ordinary(reducer, values[k])) continue;
+        if (is_item) kiln_step_rare(reducer, &state, values[k]);
+        values[k] = kiln_neutral(reducer);
+      }
+    }
+    KILN_EACH(k) kiln_step(reducer, &state, values[k]);
+  }
+  kiln_report(launch, flags);
+  kiln_finish_team(launch.reduce, reducer, share, state);
+}
+
+#endif
