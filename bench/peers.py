@@ -1,0 +1,176 @@
+"""The peers' side of bench/run: prints a line of CSV for each workload, in float64.
+
+usage: peers.py cupy|torch|inductor|jax WORKLOAD...
+
+`inductor` is torch.compile, on the workloads that it can fuse. workloads.R defines the same
+workloads for R, and protocol.R the same way of timing them.
+"""
+
+import itertools
+import statistics
+import sys
+import time
+from types import SimpleNamespace
+
+import numpy as np
+
+N = 100_000_000
+SIDE = 8192
+FUSED = {"black_scholes", "loglik", "small_loop", "softmax"}
+
+
+def load_cupy():
+    import cupy
+    from cupyx.scipy.special import ndtr
+
+    rng = cupy.random.default_rng(1)
+    return SimpleNamespace(
+        xp=cupy,
+        ndtr=ndtr,
+        jit=lambda f: f,
+        uniform=rng.random,
+        normal=rng.standard_normal,
+        sync=lambda result: cupy.cuda.Device().synchronize(),
+        upload=cupy.asarray,
+        download=cupy.asnumpy,
+        copy=cupy.copy,
+    )
+
+
+def load_torch(compiled):
+    import torch
+
+    where = {"dtype": torch.float64, "device": "cuda"}
+    return SimpleNamespace(
+        xp=torch,
+        ndtr=torch.special.ndtr,
+        jit=torch.compile if compiled else lambda f: f,
+        uniform=lambda shape: torch.rand(shape, **where),
+        normal=lambda shape: torch.randn(shape, **where),
+        sync=lambda result: torch.cuda.synchronize(),
+        upload=lambda a: torch.from_numpy(a).cuda(),
+        download=lambda a: a.cpu(),
+        copy=torch.clone,
+    )
+
+
+def load_jax():
+    import jax
+    from jax.scipy.special import ndtr
+
+    jax.config.update("jax_enable_x64", True)
+    keys = map(jax.random.key, itertools.count(1))
+    return SimpleNamespace(
+        xp=jax.numpy,
+        ndtr=ndtr,
+        jit=jax.jit,
+        uniform=lambda shape: jax.random.uniform(next(keys), shape),
+        normal=lambda shape: jax.random.normal(next(keys), shape),
+        sync=jax.block_until_ready,
+        upload=jax.device_put,
+        download=np.asarray,
+        copy=None,
+    )
+
+
+LOADERS = {
+    "cupy": load_cupy,
+    "torch": lambda: load_torch(compiled=False),
+    "inductor": lambda: load_torch(compiled=True),
+    "jax": load_jax,
+}
+
+
+def define_workloads(peer):
+    """Gives name -> (function, maker of its arguments)."""
+    xp, jit = peer.xp, peer.jit
+
+    def vectors(count):
+        return lambda: [peer.uniform((N,)) + 0.5 for _ in range(count)]
+
+    def normals(*shapes):
+        return lambda: [peer.normal(shape) for shape in shapes]
+
+    def black_scholes(s, k, t):
+        sd = 0.3 * xp.sqrt(t)
+        d1 = (xp.log(s / k) + 0.065 * t) / sd
+        return s * peer.ndtr(d1) - k * xp.exp(-0.02 * t) * peer.ndtr(d1 - sd)
+
+    step = jit(lambda x, y: x * 0.99 + xp.sin(y) * 0.01)
+
+    def small_loop(x, y):
+        for _ in range(1000):
+            x = step(x, y)
+        return x
+
+    def softmax(x):
+        e = xp.exp(x)
+        return e / e.sum(0)
+
+    # An R matrix of n rows and p columns has the memory layout of a (p, n) array here.
+    return {
+        "copy": (peer.copy, vectors(1)),
+        "upload": (peer.upload, lambda: [np.full(N, 1.5)]),
+        "download": (peer.download, vectors(1)),
+        "add": (jit(lambda x, y: x + y), vectors(2)),
+        "sum": (jit(lambda x: x.sum()), vectors(1)),
+        "black_scholes": (jit(black_scholes), vectors(3)),
+        "loglik": (jit(lambda e, y: (y * e - xp.log1p(xp.exp(e))).sum()), vectors(2)),
+        "small_loop": (small_loop, normals((1000,), (1000,))),
+        "softmax": (jit(softmax), normals((100, N // 100))),
+        "matmul": (jit(lambda a, b: a @ b), normals((SIDE, SIDE), (SIDE, SIDE))),
+    }
+
+
+def later_calls(call, warm_up_s=1.5, budget_ms=1000):
+    warm = time.perf_counter() + warm_up_s
+    call()
+    while call() <= 100 and time.perf_counter() <= warm:
+        pass
+    times = []
+    while len(times) < 3 or (len(times) < 30 and sum(times) < budget_ms):
+        times.append(call())
+    return times
+
+
+def measure(peer, function, make, renew):
+    kept = None if renew else make()
+
+    def call():
+        arguments = make() if renew else kept
+        peer.sync(arguments)
+        start = time.perf_counter()
+        result = function(*arguments)
+        peer.sync(result)
+        return 1e3 * (time.perf_counter() - start)
+
+    first = call()
+    times = later_calls(call)
+    return f"{first:.4f},{statistics.median(times):.4f},{statistics.mean(times):.4f},NA,ok"
+
+
+def main(who, names):
+    if who == "inductor":
+        names = [name for name in names if name in FUSED]
+    elif who != "jax" and {"add", "sum"} & set(names):
+        names = names + ["copy"]  # The bandwidth that those two are measured against.
+    if not names:
+        return
+    peer = LOADERS[who]()
+    workloads = define_workloads(peer)
+    for name in names:
+        if name not in workloads:
+            continue
+        try:
+            # JAX keeps the host copy of an array that has been read, so download new ones.
+            line = measure(peer, *workloads[name], renew=name == "download")
+        except Exception as error:  # One row's failure should not cost the run the others.
+            print(f"{who} {name}: {error}", file=sys.stderr)
+            line = "NA,NA,NA,NA,error"
+        print(f"{who},{name},{line}", flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3 or sys.argv[1] not in LOADERS:
+        sys.exit(__doc__)
+    main(sys.argv[1], sys.argv[2:])

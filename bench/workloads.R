@@ -1,0 +1,122 @@
+# The workloads of bench/run. peers.py defines the same ones, under the same names.
+#
+# inputs  a function that gives the plain arguments of `run`
+# run     the R code that is timed: the same for kiln and for base R
+# sample  function(got, run, ...): a part of the result `got` beside base R's value for it
+# goal    the least ratio of the fastest peer's time to kiln's, on each back end
+# versus  the one GPU peer that the goal is set against, if it is not the fastest
+# bytes   what the workload must move, for those that memory bandwidth bounds
+# prepare how kiln gets its arguments, once; `renew` makes one afresh before each call
+
+on_gpu <- Sys.getenv("KILN_BACKEND") == "cuda"
+n <- if (on_gpu) 1e8 else 1e7
+side <- if (on_gpu) 8192 else 2048
+
+# Drawing 1e8 values takes seconds, so an input repeats a tile of them. A prime period lines up
+# with no block, chunk or column, so a wrong index still shows.
+period <- 1000003
+tiled <- function(draw, dim) {
+  x <- rep_len(draw(min(period, prod(dim))), prod(dim))
+  if (length(dim) > 1L) dim(x) <- dim
+  x
+}
+normal <- function(...) tiled(stats::rnorm, c(...))
+vectors <- local({
+  made <- list()
+  function(count) {
+    while (length(made) < count) {
+      made[[length(made) + 1L]] <<- tiled(function(k) stats::runif(k, 0.5, 1.5), n)
+    }
+    made[seq_len(count)]
+  }
+})
+
+some_of <- function(count) unique(c(1, count, sample.int(count, 200L)))
+run_at <- function(run, inputs, at) do.call(run, lapply(inputs, `[`, at))
+sample_elements <- function(got, run, ...) {
+  at <- some_of(length(got))
+  list(got[at], run_at(run, list(...), at))
+}
+sample_sum <- function(got, run, ...) {
+  over <- function(count) run_at(run, list(...), seq_len(count))
+  list(got, n %/% period * over(period) + over(n %% period))
+}
+sample_copy <- function(got, run, x) sample_elements(got, identity, x)
+
+workloads <- list(
+  upload = list(
+    inputs = function() vectors(1L), prepare = identity, run = function(x) gpu(x),
+    sample = sample_copy, goal = c(cuda = 3.5), kiln_only = TRUE
+  ),
+  download = list(
+    # An array that has been read may keep its host copy, so each call gets a new one.
+    inputs = function() vectors(1L), renew = function(x) gpu_sync(x / 2 * 2),
+    run = function(x) host(x),
+    sample = sample_copy, goal = c(cuda = 6), kiln_only = TRUE
+  ),
+  add = list(
+    inputs = function() vectors(2L), run = function(x, y) x + y,
+    sample = sample_elements, goal = c(cuda = 0.95, cpu = 1.5), bytes = 24 * n
+  ),
+  sum = list(
+    inputs = function() vectors(1L), run = function(x) sum(x),
+    sample = sample_sum, goal = c(cpu = 1.5), bytes = 8 * n
+  ),
+  black_scholes = list(
+    inputs = function() vectors(3L),
+    run = function(s, k, t) {
+      sd <- 0.3 * sqrt(t)
+      d1 <- (log(s / k) + 0.065 * t) / sd
+      s * pnorm(d1) - k * exp(-0.02 * t) * pnorm(d1 - sd)
+    },
+    sample = sample_elements, goal = c(cuda = 0.7, cpu = 5), versus = "inductor"
+  ),
+  loglik = list(
+    inputs = function() vectors(2L), run = function(e, y) sum(y * e - log1p(exp(e))),
+    sample = sample_sum, goal = c(cuda = 0.7, cpu = 3), versus = "inductor"
+  ),
+  small_loop = list(
+    inputs = function() list(normal(1000), normal(1000)),
+    run = function(x, y) {
+      for (i in 1:1000) x <- x * 0.99 + sin(y) * 0.01
+      x
+    },
+    sample = sample_elements, goal = c(cuda = 2.5, cpu = 1.5)
+  ),
+  softmax = list(
+    inputs = function() list(normal(n / 100, 100)),
+    run = function(x) {
+      e <- exp(x)
+      e / rowSums(e)
+    },
+    sample = function(got, run, x) {
+      rows <- some_of(nrow(x))
+      list(got[rows, ], run(x[rows, ]))
+    },
+    goal = c(cuda = 0.7, cpu = 1.5), versus = "inductor"
+  ),
+  matmul = list(
+    inputs = function() list(normal(side, side), normal(side, side)),
+    run = function(a, b) a %*% b,
+    sample = function(got, run, a, b) {
+      at <- some_of(side)
+      list(got[at, at], run(a[at, ], b[, at]))
+    },
+    goal = c(cuda = 0.95, cpu = 0.95)
+  )
+)
+
+# The workload `first_run`: programs that no other workload compiles.
+new_expressions <- list(
+  function(x, y) sqrt(x * x + y * y) - tanh(x / y),
+  function(x, y) sum(abs(cos(x) - y) * expm1(-x)),
+  function(x, y) pmax(plogis(x - y), 0.5) * log2(y + 1)
+)
+first_run_goal_ms <- 10
+bandwidth_goal <- 0.9
+
+choose_workloads <- function(asked) {
+  known <- c(names(workloads), "first_run")
+  if (!all(asked %in% known)) stop("the workloads are ", toString(known), call. = FALSE)
+  if (length(asked) > 0L) asked else known
+}
