@@ -17,7 +17,8 @@ typedef enum {
   X(NANS, "NaNs produced")                                                                         \
   X(OVERFLOW, "NAs produced by integer overflow")                                                  \
   X(COERCION, "NAs introduced by coercion to integer range")                                       \
-  X(MODULUS, "probable complete loss of accuracy in modulus")
+  X(MODULUS, "probable complete loss of accuracy in modulus")                                      \
+  X(GAMMA_RANGE, "value out of range in 'gammafn'")
 
 typedef enum {
 #define KILN_WARNING_ID(id, text) KILN_WARN_##id,

@@ -2,7 +2,11 @@
 #ifndef KILN_OPS_H
 #define KILN_OPS_H
 
-#include "core/math/basic.h"
+#include "core/math/gamma.h"
+#include "core/math/hyperbolic.h"
+#include "core/math/location_scale.h"
+#include "core/math/logistic.h"
+#include "core/math/modulo.h"
 #include "core/value.h"
 
 #define KILN_OP_FUNCTION(type, function, expression)                                               \
@@ -20,9 +24,10 @@
 #define KILN_SPLIT_OP(id, name, arity, operands, result, cost, warning, warns_when, value,         \
                       is_rare, rare_value)                                                         \
   KILN_OP_FUNCTION(double, kiln_usual_##id, value)                                                 \
+  KILN_OP_FUNCTION(double, kiln_rare_##id, rare_value)                                             \
   KILN_OP_FUNCTION(bool, kiln_is_rare_##id, is_rare)                                               \
   KILN_OP(id, name, arity, operands, result, cost, warning, warns_when,                            \
-          kiln_is_rare_##id(a, b, c) ? (rare_value) : kiln_usual_##id(a, b, c))
+          kiln_is_rare_##id(a, b, c) ? kiln_rare_##id(a, b, c) : kiln_usual_##id(a, b, c))
 #include "core/ops.def"
 
 #endif
