@@ -1,0 +1,37 @@
+# usage, from the top folder: Rscript .ci/lint.R
+# Runs lintr on all R code, with the settings in .lintr.
+
+files <- list.files(
+  c("R", "tests", "demo", "inst", "bench", "tools", ".ci"), "[.]R$",
+  recursive = TRUE, full.names = TRUE
+)
+
+# kiln's functions and methods take their names, and their arguments' names, from R's own.
+packages <- lapply(c("base", "stats", "utils", "methods", "graphics"), asNamespace)
+r_names <- unique(c(".conflicts.OK", unlist(lapply(packages, function(package) {
+  functions <- Filter(is.function, mget(getNamespaceExports(package), package, inherits = TRUE))
+  c(names(functions), unlist(lapply(functions, function(f) names(formals(f)))))
+}))))
+
+allowed <- function(lint, file) {
+  if (lint$linter == "object_name_linter") {
+    name <- gsub("[`\"]", "", substr(lint$line, lint$ranges[[1L]][1L], lint$ranges[[1L]][2L]))
+    name %in% r_names || sub("[.][a-z0-9_]+$", "", name) %in% r_names # generic.class
+  } else {
+    # lintr does not see what a test gets from its helpers, or a script from source().
+    grepl("^(tests|bench)/", file) && grepl("^no visible", lint$message)
+  }
+}
+
+count <- 0L
+for (file in files) {
+  for (lint in lintr::lint(file)) {
+    if (allowed(lint, file)) next
+    count <- count + 1L
+    cat(sprintf(
+      "%s:%d:%d: %s [%s]\n", file, lint$line_number, lint$column_number, lint$message, lint$linter
+    ))
+  }
+}
+cat(count, "lints in", length(files), "files\n")
+quit(status = as.integer(count > 0L))
