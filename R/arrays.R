@@ -53,16 +53,15 @@ describe_type <- function(x) {
 # Base R's answer, for arguments that have no device path. Its conditions name the user's call.
 # An array result goes back to the device, unless `stays` is FALSE.
 on_host <- function(name, arguments, stays = TRUE, from = baseenv()) {
-  call <- entry_call()
   arguments <- lapply(arguments, host_vector)
   started <- Sys.time()
+  here <- sys.nframe()
   result <- withCallingHandlers(
     do.call(get(name, from), arguments, quote = TRUE),
-    warning = function(condition) resignal(condition, call),
+    warning = function(condition) resignal(condition, entry_call(here)),
     error = function(condition) {
       kind <- if (all(vapply(arguments, can_store, NA))) "argument" else "type"
-      class(condition) <- c(error_classes(kind), class(condition))
-      resignal(condition, call)
+      resignal(as_kiln_error(condition, kind), entry_call(here))
     }
   )
   record_host_work(name, started)

@@ -17,13 +17,12 @@ coerce_to <- function(x, type, call) {
 
 coercion_method <- function(type) {
   name <- paste0("as.", type)
-  base_function <- get(name, baseenv())
-  function(x, ...) {
+  specialise(type = type, name = name, generic = as.name(name), function(x, ...) {
     if (expects_plain(parent.frame())) {
-      return(base_function(host_vector(x), ...))
+      return(generic(host_vector(x), ...))
     }
     if (is_operand(x)) coerce_to(x, type, sys.call()) else on_host(name, list(x, ...))
-  }
+  })
 }
 
 as.double.gpuarray <- coercion_method("double")
@@ -32,15 +31,14 @@ as.logical.gpuarray <- coercion_method("logical")
 
 as.vector.gpuarray <- function(x, mode = "any") {
   # as.vector() is a closure, and dispatches from its own frame.
-  caller <- parent.frame()
-  if (expects_plain(caller)) {
+  if (expects_plain(parent.frame(2L))) {
     return(as.vector(host_vector(x), mode))
   }
   types <- c(any = typeof(x), numeric = "double", double = "double", integer = "integer", logical = "logical")
   if (!is_operand(x) || !is.character(mode) || length(mode) != 1L || !mode %in% names(types)) {
     return(on_host("as.vector", list(x, mode)))
   }
-  coerce_to(x, types[[mode]], sys.call())
+  coerce_to(x, types[[mode]], sys.call(sys.parent()))
 }
 
 as.matrix.gpuarray <- function(x, ...) {

@@ -2,6 +2,11 @@
 
 error_classes <- function(kind) c(paste0("kiln_error_", kind), "kiln_error")
 
+as_kiln_error <- function(condition, kind) {
+  class(condition) <- c(error_classes(kind), class(condition))
+  condition
+}
+
 stop_kiln <- function(kind, message) {
   stop(errorCondition(message, class = error_classes(kind), call = entry_call()))
 }
@@ -20,8 +25,6 @@ describe_shape <- function(x) {
   sprintf("[%s]", paste(extents, collapse = " x "))
 }
 
-`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x
-
 warn_as_base <- function(text, call = entry_call()) {
   warning(simpleWarning(base_message(text), call))
 }
@@ -36,10 +39,11 @@ resignal <- function(condition, call) {
 is_kiln_frame <- function(frame) identical(topenv(frame), topenv())
 
 # The call by which the user's code entered kiln. NULL when R itself is reading an array.
-entry_call <- function() {
+# A condition handler, which R calls, must say from which frame to look.
+entry_call <- function(from = length(frames)) {
   parents <- sys.parents()
   frames <- sys.frames()
-  for (frame in rev(seq_along(frames))) {
+  for (frame in rev(seq_len(from))) {
     if (is_kiln_frame(frames[[frame]]) && !is_called_by_kiln(frame, parents, frames)) {
       return(frame_call(frame))
     }
@@ -65,15 +69,24 @@ frame_call <- function(frame) {
   as_written(sys.call(frame), get0(".Generic", sys.frame(frame), inherits = FALSE))
 }
 
-# R shows a method's call under the method's name.
+# Undoes what dispatch does to a call: it renames the function after the method, and may put
+# values in place of arguments, which would be downloaded to be shown.
 as_written <- function(call, generic) {
-  if (is.name(call[[1L]]) && endsWith(as.character(call[[1L]]), ".gpuarray")) {
-    name <- sub("[.]gpuarray$", "", as.character(call[[1L]]))
-    is_group <- name %in% c("Ops", "Math", "Summary", "matrixOps")
-    call[[1L]] <- as.name(if (is_group && !is.null(generic)) generic else name)
+  if (is.name(call[[1L]]) && is.character(generic)) {
+    prefixes <- paste0(c(generic, "Ops", "Math", "Summary", "matrixOps"), ".")
+    if (any(startsWith(as.character(call[[1L]]), prefixes))) call[[1L]] <- as.name(generic)
   }
-  attr(call, "srcref") <- NULL
-  call
+  abridge(call)
+}
+
+abridge <- function(part) {
+  if (is.call(part)) {
+    as.call(lapply(as.list(part), abridge))
+  } else if (is_gpu(part)) {
+    quote(`<gpuarray>`)
+  } else {
+    part
+  }
 }
 
 # C code calls the rest, each with one argument.

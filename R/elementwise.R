@@ -14,9 +14,13 @@ Ops.gpuarray <- function(e1, e2) {
   if (is.null(result)) unusual_operator(.Generic, e1, e2, sys.call()) else result
 }
 
-# Only an operator that keeps the type keeps every attribute.
 unary_operator <- function(name, x) {
-  apply_op(name, x, like = x, keeps_all = is.logical(x) == (name == "!")) %||% on_host(name, list(x))
+  # An operator keeps every attribute only if it keeps the type.
+  keeps_all <- is.logical(x) == (name == "!")
+  # Base R's `!` gives a one-dimensional array of numbers names as well as dimnames.
+  is_odd <- name == "!" && !keeps_all && length(dimnames(x)) == 1L
+  result <- if (!is_odd) apply_op(name, x, like = x, keeps_all = keeps_all)
+  result %||% on_host(name, list(x))
 }
 
 unusual_operator <- function(name, x, y, call) {
@@ -33,11 +37,13 @@ unusual_operator <- function(name, x, y, call) {
   if (!is_arithmetic || min(length(x), length(y)) > 1L) {
     stop_shape("dims do not match the length of object", x, y)
   }
-  # What recycling an array of one element draws depends on R's version, so base R says it.
-  stand_in <- function(operand) if (is.array(operand)) matrix(1) else c(1, 1)
-  on_host(name, list(stand_in(x), stand_in(y)), stays = FALSE)
+  # Whether recycling an array of one element warns, and keeps names, depends on R's version.
+  stand_in <- function(operand) if (is.array(operand)) matrix(1) else c(a = 1, b = 1)
+  example <- on_host(name, list(stand_in(x), stand_in(y)), stays = FALSE)
   without_dim <- function(operand) if (is.array(operand)) with_attributes(operand) else operand
-  .Call(ffi_operator, name, without_dim(x), without_dim(y), call)
+  result <- .Call(ffi_operator, name, without_dim(x), without_dim(y), call)
+  if (is.null(names(example))) names(result) <- NULL
+  result
 }
 
 # From R 4.3, this settles a tie with the methods of a Date, a data frame or the like. The other
@@ -74,8 +80,9 @@ round_with <- function(name, x, ...) {
 }
 
 predicate_method <- function(name) {
-  force(name)
-  function(x) .Call(ffi_apply, name, list(x), x, FALSE, NULL) %||% on_host(name, list(x))
+  specialise(name = name, function(x) {
+    .Call(ffi_apply, name, list(x), x, FALSE, NULL) %||% on_host(name, list(x))
+  })
 }
 
 is.na.gpuarray <- predicate_method("is.na")

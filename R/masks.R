@@ -66,5 +66,3 @@ any_gpu <- function(...) {
   }
   FALSE
 }
-
-is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.na(x)

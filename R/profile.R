@@ -57,20 +57,8 @@ responsible_call <- function(profile) {
   profile$expr
 }
 
-# do.call() puts values into calls, and deparsing an array would download it.
 describe_call <- function(call) {
-  abridge <- function(part) {
-    if (is.call(part)) {
-      as.call(lapply(as.list(part), abridge))
-    } else if (is.function(part)) {
-      as.name("<function>")
-    } else if (is.name(part) || is.pairlist(part) || is.atomic(part) && length(part) == 1L && !is_gpu(part)) {
-      part
-    } else {
-      as.name(sprintf("<%s>", typeof(part)))
-    }
-  }
-  lines <- deparse(abridge(call), width.cutoff = 80L, nlines = 2L)
+  lines <- deparse(abridge(call), width.cutoff = 80L, backtick = FALSE, nlines = 2L)
   if (length(lines) > 1L) paste(lines[1L], "...") else lines
 }
 

@@ -3,24 +3,26 @@
 # Like base R's, it evaluates `yes` and `no` only if some element needs them.
 ifelse <- mask(
   "ifelse", "base",
-  quote(is_gpu(test) || is.logical(test) && length(test) > 1L && !is.object(test) && (
-    any(test, na.rm = TRUE) && is_gpu(yes) || !all(test, na.rm = TRUE) && is_gpu(no)
+  bquote(.(gpu_among("test")) || is.logical(test) && length(test) > 1L && !is.object(test) && (
+    any(test, na.rm = TRUE) && .(gpu_among("yes")) || !all(test, na.rm = TRUE) && .(gpu_among("no"))
   )),
   quote(device_ifelse())
 )
 
 device_ifelse <- function(test, yes, no) {
-  if (!is_operand(test) || length(test) <= 1L) {
-    started <- Sys.time()
-    result <- base::ifelse(host_vector(test), host_vector(yes), host_vector(no))
-    record_host_work("ifelse", started)
-    return(if (can_store(result)) gpu(result) else result)
+  is_usual <- is_operand(test) && length(test) > 1L
+  choice <- if (!is_usual) {
+    gpu(as.logical(host_vector(test)))
+  } else if (is.logical(test)) {
+    gpu(test)
+  } else {
+    apply_op("as.logical", test, like = test)
   }
-  choice <- if (is.logical(test)) gpu(test) else apply_op("as.logical", test, like = test)
   taken <- outcomes(choice)
   if (!taken[["yes"]]) yes <- NA
   if (!taken[["no"]]) no <- NA
-  apply_op("ifelse", choice, yes, no, like = choice) %||% on_host("ifelse", list(choice, yes, no))
+  result <- if (is_usual) apply_op("ifelse", choice, yes, no, like = choice)
+  result %||% on_host("ifelse", list(test, yes, no))
 }
 
 # Which branches a test takes. Its first elements usually show both, and spare a pass.

@@ -91,7 +91,7 @@ gpu_device <- function(device = NULL) {
 # R wraps a shared vector when one of its attributes changes. These show C code what such a
 # wrapper looks like.
 wrapper_samples <- function() {
-  lapply(list(logical(64), integer(64), double(64)), function(shared) `attr<-`(shared, "a", 1))
+  lapply(list(logical(64), integer(64), double(64)), function(shared) structure(shared, a = 1))
 }
 
 .onLoad <- function(libname, pkgname) {

@@ -4,23 +4,18 @@ with_attributes <- function(x, ...) .Call(ffi_with_attributes, x, list(...))
 
 # Base R sets the attribute, on an array that has no class for the moment; the class is then made
 # to fit the new shape.
-replacement_method <- function(name) {
-  replace <- get(name, baseenv())
-  function(x, value) {
-    x <- withCallingHandlers(
-      replace(.Call(ffi_set_classed, x, FALSE), host(value)),
-      error = function(condition) {
-        class(condition) <- c(error_classes("shape"), class(condition))
-        resignal(condition, entry_call())
-      }
-    )
-    .Call(ffi_set_classed, x, TRUE)
-  }
+replace_attribute <- function(replace, x, value) {
+  here <- sys.nframe()
+  x <- withCallingHandlers(
+    replace(.Call(ffi_set_classed, x, FALSE), host(value)),
+    error = function(condition) resignal(as_kiln_error(condition, "shape"), entry_call(here))
+  )
+  .Call(ffi_set_classed, x, TRUE)
 }
 
-`dim<-.gpuarray` <- replacement_method("dim<-")
-`dimnames<-.gpuarray` <- replacement_method("dimnames<-")
-`names<-.gpuarray` <- replacement_method("names<-")
+`dim<-.gpuarray` <- function(x, value) replace_attribute(`dim<-`, x, value)
+`dimnames<-.gpuarray` <- function(x, value) replace_attribute(`dimnames<-`, x, value)
+`names<-.gpuarray` <- function(x, value) replace_attribute(`names<-`, x, value)
 
 drop_extents <- function(x) .Call(ffi_set_classed, base::drop(.Call(ffi_set_classed, x, FALSE)), TRUE)
 

@@ -1,0 +1,13 @@
+# Small helpers that the other files use as they are defined.
+
+`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x
+
+is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.na(x)
+
+# `template` with the given values written into its body. Unlike a closure, the result belongs to
+# the namespace, as R expects of a package's methods.
+specialise <- function(template, ...) {
+  body(template) <- do.call(substitute, list(body(template), list(...)))
+  environment(template) <- topenv()
+  template
+}

@@ -1,0 +1,29 @@
+test_backends("gpu_profile() names the call behind every event", {
+  plain <- as.double(1:1000)
+  profile <- gpu_profile({
+    x <- gpu(plain)
+    sum(x + plain)
+    cumsum(x)
+    rev(x + 1)
+  })
+  expect_s3_class(profile, "data.frame")
+  expect_identical(as.list(profile)[c("event", "call", "bytes")], list(
+    event = c("upload", "upload", "kernel", "download", "host", "upload", "kernel", "download"),
+    call = c("gpu(plain)", "x + plain", "sum(<gpuarray>, na.rm = FALSE)", rep("cumsum(x)", 3L), rep("rev(x + 1)", 2L)),
+    bytes = c(8000, 8000, 16000, 8000, 0, 8000, 16000, 8000)
+  ))
+  expect_output(print(profile), "8 events.*cumsum\\(x\\)")
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  expect_identical(plot(profile), profile)
+})
+
+test_backends("profiles nest, can be empty, and end at an error", {
+  x <- gpu(1:10)
+  outer <- gpu_profile(inner <- gpu_profile(sum(x)))
+  expect_identical(outer, inner)
+  expect_output(print(gpu_profile(1)), "0 events")
+  expect_error(gpu_profile(stop("failed")), "failed")
+  sum(x)
+  expect_identical(nrow(gpu_profile(NULL)), 0L)
+})
