@@ -364,7 +364,7 @@ define_string() {
   printf '#define %s "%s"\n' "$1" "$(printf '%s' "$2" | sed 's/[[\\"]]/\\&/g')"
 }
 
-c_sources=`sources 'api/*.c core/*.c cpu/*.c'`
+c_sources=`sources '*.c api/*.c core/*.c cpu/*.c'`
 HEADERS=`sources '*/*.h */*/*.h */*.cuh */*.def'`
 if test $have_cuda = yes; then
   c_sources=$c_sources`sources 'cuda/*.c'`
@@ -413,7 +413,7 @@ settings=`{
   define_string KILN_CUDA_COMPILER "$cuda_name"
   define_string KILN_CUDA_ARCHS "$arch_names"
 } >conftest.h
-cmp -s conftest.h src/config.h || { rm -f src/*/*.o; mv conftest.h src/config.h; }
+cmp -s conftest.h src/config.h || { rm -f src/*.o src/*/*.o; mv conftest.h src/config.h; }
 rm -f src/kiln.so # Link afresh: a source may have been removed.
 
 AC_SUBST([C_FLAGS])
