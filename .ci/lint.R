@@ -8,8 +8,9 @@ files <- list.files(
 
 # kiln's functions and methods take their names, and their arguments' names, from R's own.
 packages <- lapply(c("base", "stats", "utils", "methods", "graphics"), asNamespace)
-r_names <- unique(c(".conflicts.OK", unlist(lapply(packages, function(package) {
-  functions <- Filter(is.function, mget(getNamespaceExports(package), package, inherits = TRUE))
+newer_names <- c("chooseOpsMethod", "matrixOps") # Not yet in R 4.2.
+r_names <- unique(c(".conflicts.OK", newer_names, unlist(lapply(packages, function(package) {
+  functions <- Filter(is.function, as.list(package, all.names = TRUE))
   c(names(functions), unlist(lapply(functions, function(f) names(formals(f)))))
 }))))
 
@@ -18,8 +19,10 @@ allowed <- function(lint, file) {
     name <- gsub("[`\"]", "", substr(lint$line, lint$ranges[[1L]][1L], lint$ranges[[1L]][2L]))
     name %in% r_names || sub("[.][a-z0-9_]+$", "", name) %in% r_names # generic.class
   } else {
-    # lintr does not see what a test gets from its helpers, or a script from source().
-    grepl("^(tests|bench)/", file) && grepl("^no visible", lint$message)
+    # lintr does not see what a test gets from its helpers, a script from source(), or a method
+    # from dispatch.
+    grepl("^no visible", lint$message) &&
+      (grepl("^(tests|bench)/", file) || grepl(".Generic", lint$message, fixed = TRUE))
   }
 }
 

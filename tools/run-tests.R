@@ -4,6 +4,9 @@
 
 args <- commandArgs(trailingOnly = TRUE)
 
+Sys.setenv(NOT_CRAN = "true")
+options(testthat.progress.verbose_skips = FALSE) # Their reasons are counted at the end.
+
 # One line a file, and no stop at the tenth failure: a run on a rented GPU should find them all.
 reporter <- testthat::ProgressReporter$new(
   show_praise = FALSE, max_failures = Inf, update_interval = Inf
