@@ -40,7 +40,7 @@ measure <- function(workload) {
   first <- NULL
   first_call <- function() first <<- call()
   extra_mb <- NA_real_
-  if (on_gpu) first_call() else extra_mb <- peak_extra_mb(first_call)
+  if (on_gpu || !is.null(workload$renew)) first_call() else extra_mb <- peak_extra_mb(first_call)
   times <- later_calls(call)
   ok <- is.null(workload$sample) || agrees(workload, result, plain)
   list(

@@ -8,7 +8,7 @@ set.seed(1L)
 pattern <- commandArgs(trailingOnly = TRUE)[1L]
 on_gpu <- gpu_backend() == "cuda"
 
-large <- if (on_gpu) 2^24 else 2^19
+large <- if (on_gpu) 2^24 else 2^21
 shapes <- list(small = c(32, 32), tall = c(large / 16, 16), wide = c(16, large / 16))
 
 # x and y are matrices of one shape and type, p holds probabilities, test is logical, and column
@@ -17,7 +17,10 @@ calls <- function(names, ...) {
   stats::setNames(lapply(names, function(name) as.call(c(as.name(name), ...))), names)
 }
 element_wise <- c(
-  calls(c(methods::getGroupMembers("Ops", recursive = TRUE), "xor", "pmin", "pmax"), alist(x, y)),
+  calls(c(
+    "+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "&", "|",
+    "xor", "pmin", "pmax"
+  ), alist(x, y)),
   calls(c(
     "!", "abs", "sign", "sqrt", "floor", "ceiling", "trunc", "round", "signif", "exp", "expm1",
     "log", "log2", "log10", "log1p", "cos", "sin", "tan", "cospi", "sinpi", "tanpi", "atan",
@@ -99,7 +102,9 @@ time_case <- function(shape, type, with_na) {
       message(name, " on ", type, ": ", conditionMessage(e))
       list(ms = NA, bytes = NA)
     })
-    base_ms <- if (name %in% c("upload", "download")) NA else best_of(1L, expr, reference)$ms
+    is_transfer <- name %in% c("upload", "download")
+    if (is_transfer) kiln$bytes <- kiln$bytes / 2 # The same bytes are input and result.
+    base_ms <- if (is_transfer) NA else best_of(1L, expr, reference)$ms
     data.frame(
       feature = name, shape, type, na = with_na,
       ms = kiln$ms, gb_s = kiln$bytes / kiln$ms / 1e6, base_ms = base_ms * shrink
