@@ -89,7 +89,7 @@ abridge <- function(part) {
   }
 }
 
-# C code calls the rest, each with one argument.
+# C code calls the rest.
 
 stop_from_c <- function(failure) stop_kiln(failure[1L], failure[2L])
 
@@ -101,7 +101,7 @@ warn_recycling <- function(unused) {
   warn_as_base("longer object length is not a multiple of shorter object length")
 }
 
-call_stack <- function(unused) sys.calls()
+call_stack <- function() sys.calls()
 
 in_suppress_warnings <- function(unused) {
   for (frame in seq_len(sys.nframe())) {

@@ -6,11 +6,12 @@ apply_op <- function(name, ..., like = NULL, keeps_all = TRUE, call = NULL) {
   .Call(ffi_apply, name, list(...), like, keeps_all, call)
 }
 
+# This method and Math's call no closure on their usual path: each would cost a third as much again.
 Ops.gpuarray <- function(e1, e2) {
   if (missing(e2)) {
     return(unary_operator(.Generic, e1))
   }
-  result <- .Call(ffi_operator, .Generic, e1, e2, sys.call())
+  result <- .Call(ffi_operator, .Generic, e1, e2, TRUE)
   if (is.null(result)) unusual_operator(.Generic, e1, e2, sys.call()) else result
 }
 
@@ -51,8 +52,8 @@ unusual_operator <- function(name, x, y, call) {
 chooseOpsMethod.gpuarray <- function(x, y, mx, my, cl, reverse) TRUE
 
 Math.gpuarray <- function(x, ...) {
-  result <- if (...length() == 0L) .Call(ffi_apply, .Generic, list(x), x, TRUE, sys.call())
-  result %||% on_host(.Generic, list(x, ...))
+  result <- if (...length() == 0L) .Call(ffi_apply, .Generic, list(x), x, TRUE, TRUE)
+  if (is.null(result)) on_host(.Generic, list(x, ...)) else result
 }
 
 # R's functions of several numbers give the result the attributes of the first longest one.
@@ -63,7 +64,7 @@ longest <- function(...) {
 
 log.gpuarray <- function(x, base) {
   if (missing(base)) {
-    return(.Call(ffi_apply, "log", list(x), x, TRUE, sys.call()) %||% on_host("log", list(x)))
+    return(.Call(ffi_apply, "log", list(x), x, TRUE, TRUE) %||% on_host("log", list(x)))
   }
   apply_op("log", x, base, like = longest(x, base), call = sys.call()) %||%
     on_host("log", list(x, base))

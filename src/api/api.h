@@ -56,7 +56,8 @@ SEXP kiln_call_r(const char *function, SEXP argument);
 #define KILN_NO_RETURN __attribute__((noreturn))
 KILN_NO_RETURN void kiln_stop(const char *kind, const char *message);
 void kiln_check(kiln_status status);
-/* What a node's warnings will name; R_NilValue if `call` is NULL or they are being suppressed. */
+/* What a node's warnings will name; R_NilValue if `call` is NULL or they are being suppressed.
+ * TRUE stands for the call of the function that made the .Call, and spares it a sys.call(). */
 SEXP kiln_new_origin(SEXP generic, SEXP call);
 void kiln_set_origin(kiln_node *node, SEXP origin);
 void kiln_raise_warnings(void);

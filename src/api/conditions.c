@@ -3,7 +3,7 @@
 
 #include "core/op_table.h"
 
-static SEXP package_namespace;
+static SEXP package_namespace, get_call_stack;
 
 /* The calls that nodes hold on to: a doubly linked list of cells, each with the cell before in
  * CAR, the next in CDR, and its call in TAG. A finalizer can unlink one without allocating. */
@@ -32,6 +32,8 @@ void kiln_init_conditions(SEXP package) {
   if (origins != NULL) return;
   origins = Rf_cons(R_NilValue, R_NilValue);
   R_PreserveObject(origins);
+  get_call_stack = Rf_lang1(Rf_install("call_stack"));
+  R_PreserveObject(get_call_stack);
   kiln_set_origin_releaser(unlink_origin);
 }
 
@@ -59,20 +61,32 @@ void kiln_check(kiln_status status) {
             kiln_failure());
 }
 
-/* However suppressWarnings() was reached, its frame is followed by withCallingHandlers(). That is
- * rare and quick to look for, so R code examines the frames only then. */
-static bool warnings_are_suppressed(void) {
-  SEXP handlers = Rf_install("withCallingHandlers"), expr = Rf_install("expr");
-  for (SEXP calls = kiln_call_r("call_stack", R_NilValue); calls != R_NilValue; calls = CDR(calls)) {
-    if (CAR(CAR(calls)) == handlers && CADR(CAR(calls)) == expr) {
-      return Rf_asLogical(kiln_call_r("in_suppress_warnings", R_NilValue)) == TRUE;
-    }
+/* However suppressWarnings() was reached, its frame is followed by this call. That is rare and
+ * quick to look for, so R code examines the frames only then. */
+static bool may_suppress_warnings(SEXP call) {
+  static SEXP handlers, expr;
+  if (handlers == NULL) {
+    handlers = Rf_install("withCallingHandlers");
+    expr = Rf_install("expr");
   }
-  return false;
+  return CAR(call) == handlers && CADR(call) == expr;
 }
 
 SEXP kiln_new_origin(SEXP generic, SEXP call) {
-  return call == R_NilValue || warnings_are_suppressed() ? R_NilValue : Rf_list2(generic, call);
+  if (call == R_NilValue) return R_NilValue;
+  SEXP calls = PROTECT(Rf_eval(get_call_stack, package_namespace));
+  SEXP innermost = R_NilValue;
+  bool may_be_quiet = false;
+  /* The last call is call_stack() itself. */
+  for (; CDR(calls) != R_NilValue; calls = CDR(calls)) {
+    innermost = CAR(calls);
+    may_be_quiet |= may_suppress_warnings(innermost);
+  }
+  const bool is_quiet =
+      may_be_quiet && Rf_asLogical(kiln_call_r("in_suppress_warnings", R_NilValue)) == TRUE;
+  SEXP origin = is_quiet ? R_NilValue : Rf_cons(generic, TYPEOF(call) == LANGSXP ? call : innermost);
+  UNPROTECT(1);
+  return origin;
 }
 
 void kiln_set_origin(kiln_node *node, SEXP origin) {
@@ -91,15 +105,15 @@ void kiln_raise_warnings(void) {
     SEXP source = PROTECT(TAG((SEXP)origin.call));
     kiln_release_origin(&origin);
     /* One call can make several nodes, and warns once for them all. */
-    if (CADR(source) != last_call || warning != last_warning) {
+    if (CDR(source) != last_call || warning != last_warning) {
       SEXP details = PROTECT(Rf_allocVector(VECSXP, 3));
       SET_VECTOR_ELT(details, 0, Rf_mkString(kiln_warning_text(warning)));
       SET_VECTOR_ELT(details, 1, CAR(source));
-      SET_VECTOR_ELT(details, 2, CADR(source));
+      SET_VECTOR_ELT(details, 2, CDR(source));
       kiln_call_r("warn_from_c", details);
       UNPROTECT(1);
     }
-    REPROTECT(last_call = CADR(source), index);
+    REPROTECT(last_call = CDR(source), index);
     last_warning = warning;
     UNPROTECT(1);
   }

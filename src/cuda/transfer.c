@@ -1,12 +1,10 @@
 /* Transfers through pinned chunks. One thread's memcpy is several times slower than the bus, so
  * each of several threads moves its own part of the array. */
-#include <stdlib.h>
-
 #include "core/process.h"
 #include "cuda/gpu.h"
 
-static int64_t CHUNK = 2 << 20;
 enum {
+  CHUNK = 2 << 20,
   LEAST_PART = 512 << 10,
   SMALL_UPLOAD = 64 << 10 /* The driver stages this much itself, without waiting. */
 };
@@ -33,7 +31,7 @@ static cudaError_t prepare(kiln_copier *copier) {
     RETURN_IF_ERROR(cudaEventCreateWithFlags(&copier->crossed[slot], cudaEventDisableTiming));
   }
   if (copier->chunks != NULL) return cudaSuccess;
-  return cudaHostAlloc((void **)&copier->chunks, 2 * (size_t)(8<<20), cudaHostAllocDefault);
+  return cudaHostAlloc((void **)&copier->chunks, 2 * (size_t)CHUNK, cudaHostAllocDefault);
 }
 
 static cudaError_t upload_part(const transfer *job, kiln_copier *copier, int64_t at, int64_t end) {
@@ -83,7 +81,6 @@ static void move_part(void *context, int64_t part, int thread) {
 
 static kiln_status move(kiln_device *device, void *to, const void *from, size_t bytes,
                         bool is_upload) {
-  if (getenv("KILN_TUNE_CHUNK")) CHUNK = atol(getenv("KILN_TUNE_CHUNK"));
   transfer job = {(kiln_gpu *)device, to, from, (int64_t)bytes, 0, is_upload, {cudaSuccess}};
   const int64_t threads = kiln_min(kiln_threads(), KILN_MAX_COPIERS);
   job.part_bytes = kiln_ceil_div(kiln_ceil_div(job.bytes, threads), LEAST_PART) * LEAST_PART;
