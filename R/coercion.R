@@ -17,11 +17,11 @@ coerce_to <- function(x, type, call) {
 
 coercion_method <- function(type) {
   name <- paste0("as.", type)
-  specialise(type = type, name = name, generic = as.name(name), function(x, ...) {
+  specialise(type = type, name = name, function(x, ...) {
     if (expects_plain(parent.frame())) {
-      return(generic(host_vector(x), ...))
+      return(get(name, baseenv())(host_vector(x), ...))
     }
-    if (is_operand(x)) coerce_to(x, type, sys.call()) else on_host(name, list(x, ...))
+    if (is_operand(x)) coerce_to(x, type, call(name, substitute(x))) else on_host(name, list(x, ...))
   })
 }
 

@@ -73,7 +73,7 @@ frame_call <- function(frame) {
 # values in place of arguments, which would be downloaded to be shown.
 as_written <- function(call, generic) {
   if (is.name(call[[1L]]) && is.character(generic)) {
-    prefixes <- paste0(c(generic, "Ops", "Math", "Summary", "matrixOps"), ".")
+    prefixes <- paste0(c(generic, "Math", "Summary", "matrixOps"), ".")
     if (any(startsWith(as.character(call[[1L]]), prefixes))) call[[1L]] <- as.name(generic)
   }
   abridge(call)
@@ -94,14 +94,24 @@ abridge <- function(part) {
 stop_from_c <- function(failure) stop_kiln(failure[1L], failure[2L])
 
 warn_from_c <- function(details) {
-  warn_as_base(details[[1L]], as_written(details[[3L]], details[[2L]]))
+  warn_as_base(details[[1L]], abridge(details[[2L]]))
 }
 
 warn_recycling <- function(unused) {
   warn_as_base("longer object length is not a multiple of shorter object length")
 }
 
-call_stack <- function() sys.calls()
+open_frames <- function() sys.frames()
+
+# The frame below is the operator's method, unless that has called for help.
+operator_call <- function(name) {
+  call <- sys.call(-1L)
+  if (identical(call[[1L]], quote(unusual_operator))) {
+    return(entry_call())
+  }
+  call[[1L]] <- as.name(name)
+  call
+}
 
 in_suppress_warnings <- function(unused) {
   for (frame in seq_len(sys.nframe())) {

@@ -6,13 +6,68 @@ apply_op <- function(name, ..., like = NULL, keeps_all = TRUE, call = NULL) {
   .Call(ffi_apply, name, list(...), like, keeps_all, call)
 }
 
-# This method and Math's call no closure on their usual path: each would cost a third as much again.
-Ops.gpuarray <- function(e1, e2) {
-  if (missing(e2)) {
-    return(unary_operator(.Generic, e1))
+arithmetic_operators <- c("+", "-", "*", "/", "^", "%%", "%/%")
+binary_operators <- c(arithmetic_operators, "==", "!=", "<", "<=", ">", ">=", "&", "|")
+math_functions <- c(
+  "abs", "sign", "sqrt", "floor", "ceiling", "exp", "expm1", "log2", "log10", "log1p", "cos", "sin",
+  "tan", "cospi", "sinpi", "tanpi", "acos", "asin", "atan", "cosh", "sinh", "tanh", "acosh",
+  "asinh", "atanh", "lgamma", "digamma", "trigamma"
+)
+
+no_operand <- structure(list(), class = "no_operand")
+
+# In a loop over small arrays, dispatch is most of the time. So each of these has a method of its
+# own that is one .Call, and .onLoad() registers it for the leading classes, where R looks first.
+direct_methods <- c(
+  sapply(binary_operators, function(name) {
+    specialise(name = name, function(e1, e2 = no_operand) .Call(ffi_operator, name, e1, e2))
+  }),
+  sapply(math_functions, function(name) {
+    specialise(name = name, function(x) .Call(ffi_math, name, x, substitute(x)))
+  })
+)
+
+register_direct_methods <- function() {
+  # .Call() has less to check in a bare address.
+  for (entry in c("ffi_operator", "ffi_math")) assign(entry, get(entry)$address, topenv())
+  for (name in names(direct_methods)) {
+    for (class in c(names(leading_classes), "gpuarray")) {
+      registerS3method(name, class, direct_methods[[name]], envir = baseenv())
+    }
   }
-  result <- .Call(ffi_operator, .Generic, e1, e2, TRUE)
-  if (is.null(result)) unusual_operator(.Generic, e1, e2, sys.call()) else result
+}
+
+# C code calls this and the next with list(name, x, y).
+unusual_math <- function(operation) on_host(operation[[1L]], operation[2L])
+
+unusual_operator <- function(operation) {
+  name <- operation[[1L]]
+  x <- operation[[2L]]
+  y <- operation[[3L]]
+  if (inherits(y, "no_operand")) {
+    return(unary_operator(name, x))
+  }
+  is_arithmetic <- name %in% arithmetic_operators
+  if (is_arithmetic && (is.factor(x) || is.factor(y))) {
+    stop_kiln("type", sprintf("`%s` is not meaningful for a factor.", name))
+  }
+  shortest <- min(length(x), length(y))
+  if (!all(is_operand(x), is_operand(y), shortest > 0L)) {
+    return(on_host(name, list(x, y)))
+  }
+  if (is.array(x) && is.array(y)) {
+    stop_shape("non-conformable arrays", x, y)
+  }
+  if (!is_arithmetic || shortest > 1L) {
+    stop_shape("dims do not match the length of object", x, y)
+  }
+  # Whether recycling an array of one element warns, and keeps names, depends on R's version.
+  stand_in <- function(operand) if (is.array(operand)) matrix(1) else c(a = 1, b = 1)
+  example <- on_host(name, lapply(list(x, y), stand_in), stays = FALSE)
+  without_dim <- function(operand) if (is.array(operand)) with_attributes(operand) else operand
+  result <- .Call(ffi_operator, name, without_dim(x), without_dim(y))
+  if (is.null(names(example))) names(result) <- NULL
+  result
 }
 
 unary_operator <- function(name, x) {
@@ -24,36 +79,15 @@ unary_operator <- function(name, x) {
   result %||% on_host(name, list(x))
 }
 
-unusual_operator <- function(name, x, y, call) {
-  is_arithmetic <- name %in% c("+", "-", "*", "/", "^", "%%", "%/%")
-  if (is_arithmetic && (is.factor(x) || is.factor(y))) {
-    stop_kiln("type", sprintf("`%s` is not meaningful for a factor.", name))
-  }
-  if (!is_operand(x) || !is_operand(y) || length(x) == 0L || length(y) == 0L) {
-    return(on_host(name, list(x, y)))
-  }
-  if (is.array(x) && is.array(y)) {
-    stop_shape("non-conformable arrays", x, y)
-  }
-  if (!is_arithmetic || min(length(x), length(y)) > 1L) {
-    stop_shape("dims do not match the length of object", x, y)
-  }
-  # Whether recycling an array of one element warns, and keeps names, depends on R's version.
-  stand_in <- function(operand) if (is.array(operand)) matrix(1) else c(a = 1, b = 1)
-  example <- on_host(name, list(stand_in(x), stand_in(y)), stays = FALSE)
-  without_dim <- function(operand) if (is.array(operand)) with_attributes(operand) else operand
-  result <- .Call(ffi_operator, name, without_dim(x), without_dim(y), call)
-  if (is.null(names(example))) names(result) <- NULL
-  result
-}
+`!.gpuarray` <- function(x) unary_operator("!", x)
 
 # From R 4.3, this settles a tie with the methods of a Date, a data frame or the like. The other
 # class's method then runs on the host.
 chooseOpsMethod.gpuarray <- function(x, y, mx, my, cl, reverse) TRUE
 
 Math.gpuarray <- function(x, ...) {
-  result <- if (...length() == 0L) .Call(ffi_apply, .Generic, list(x), x, TRUE, TRUE)
-  if (is.null(result)) on_host(.Generic, list(x, ...)) else result
+  result <- if (...length() == 0L) apply_op(.Generic, x, like = x)
+  result %||% on_host(.Generic, list(x, ...))
 }
 
 # R's functions of several numbers give the result the attributes of the first longest one.
@@ -62,12 +96,18 @@ longest <- function(...) {
   operands[[which.max(vapply(operands, length, 0))]]
 }
 
+gamma.gpuarray <- function(x) {
+  call <- call("gamma", substitute(x))
+  checked <- apply_op("gamma_argument", x, like = x, call = call)
+  if (is.null(checked)) on_host("gamma", list(x)) else apply_op("gamma", checked, like = x, call = call)
+}
+
 log.gpuarray <- function(x, base) {
   if (missing(base)) {
-    return(.Call(ffi_apply, "log", list(x), x, TRUE, TRUE) %||% on_host("log", list(x)))
+    return(.Call(ffi_math, "log", x, substitute(x)))
   }
-  apply_op("log", x, base, like = longest(x, base), call = sys.call()) %||%
-    on_host("log", list(x, base))
+  call <- call("log", substitute(x), substitute(base))
+  apply_op("log", x, base, like = longest(x, base), call = call) %||% on_host("log", list(x, base))
 }
 
 round.gpuarray <- function(x, digits = 0, ...) {

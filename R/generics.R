@@ -3,14 +3,15 @@
 
 # Each shape has a leading class that extends the base class, so that other packages' S4 methods
 # accept a gpuarray.
+leading_classes <- c(
+  gpulogical = "logical", gpuinteger = "integer", gpudouble = "numeric", gpumatrix = "matrix",
+  gpundarray = "array"
+)
+
 local({
-  base_classes <- c(
-    gpulogical = "logical", gpuinteger = "integer", gpudouble = "numeric", gpumatrix = "matrix",
-    gpundarray = "array"
-  )
-  for (class in names(base_classes)) {
+  for (class in names(leading_classes)) {
     setOldClass(c(class, "gpuarray"), where = topenv())
-    setIs(class, base_classes[[class]], where = topenv())
+    setIs(class, leading_classes[[class]], where = topenv())
   }
 })
 

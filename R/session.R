@@ -96,6 +96,7 @@ wrapper_samples <- function() {
 
 .onLoad <- function(libname, pkgname) {
   .Call(ffi_load, topenv(), wrapper_samples())
+  register_direct_methods()
   if (!tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")) tune("threads", 2L)
   reg.finalizer(session, function(session) .Call(ffi_quiesce), onexit = TRUE)
 }

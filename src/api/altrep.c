@@ -15,18 +15,6 @@ static R_altrep_class_t classes[KILN_DOUBLE + 1];
 /* R's own wrappers, which it puts round a shared vector to change its attributes. */
 static SEXP wrapper_classes[KILN_DOUBLE + 1];
 
-static void finalize(SEXP handle) {
-  kiln_drop(kiln_node_of(handle));
-  R_ClearExternalPtr(handle);
-}
-
-SEXP kiln_new_handle(void) {
-  SEXP handle = PROTECT(R_MakeExternalPtr(NULL, R_NilValue, R_NilValue));
-  R_RegisterCFinalizerEx(handle, finalize, FALSE);
-  UNPROTECT(1);
-  return handle;
-}
-
 SEXP kiln_new_vector(SEXP handle) {
   PROTECT(handle);
   SEXP vector = R_new_altrep(classes[kiln_node_of(handle)->type], handle, R_NilValue);
@@ -52,17 +40,9 @@ SEXP kiln_resident_handle(SEXP x) {
   return R_altrep_inherits(x, classes[type]) ? R_altrep_data1(x) : R_NilValue;
 }
 
-/* R finalizes a handle together with any unreachable object that holds it, and that object's own
- * finalizer may still look at the array. */
-static kiln_node *live_node(SEXP x) {
-  kiln_node *node = kiln_node_of(R_altrep_data1(x));
-  if (node == NULL) kiln_stop("backend", "This gpuarray has already been garbage collected.");
-  return node;
-}
-
 static R_xlen_t length_method(SEXP x) {
   SEXP copy = R_altrep_data2(x);
-  return copy != R_NilValue ? XLENGTH(copy) : (R_xlen_t)live_node(x)->length;
+  return copy != R_NilValue ? XLENGTH(copy) : (R_xlen_t)kiln_node_of(R_altrep_data1(x))->length;
 }
 
 static SEXP duplicate_method(SEXP x, Rboolean deep) {
@@ -80,7 +60,7 @@ void *kiln_host_values(SEXP vector) {
 static void *dataptr_method(SEXP x, Rboolean writable) {
   SEXP copy = R_altrep_data2(x);
   if (copy == R_NilValue) {
-    kiln_node *node = live_node(x);
+    kiln_node *node = kiln_node_of(R_altrep_data1(x));
     copy = PROTECT(Rf_allocVector((SEXPTYPE)TYPEOF(x), (R_xlen_t)node->length));
     kiln_check(kiln_download(node, kiln_host_values(copy)));
     R_set_altrep_data2(x, copy);

@@ -10,11 +10,15 @@
 
 #include "core/node.h"
 
-/* altrep.c. A handle is an external pointer that owns one reference to a node. */
+/* handles.c */
+void kiln_init_handles(void);
+/* An empty handle, for a node of `length` values. It will own one reference. */
+SEXP kiln_new_handle(int64_t length);
+kiln_node *kiln_node_of(SEXP handle);
+
+/* altrep.c */
 void kiln_init_altrep(DllInfo *dll);
 void kiln_learn_wrappers(SEXP samples);
-SEXP kiln_new_handle(void);
-static inline kiln_node *kiln_node_of(SEXP handle) { return R_ExternalPtrAddr(handle); }
 /* A vector with no attributes. Several may share a handle. */
 SEXP kiln_new_vector(SEXP handle);
 /* The handle that holds the values of `x`, or R_NilValue if only the host has them. */
@@ -28,6 +32,9 @@ void kiln_init_classes(void);
 SEXP kiln_own_class(SEXP x);
 /* Gives `x` the class for its type and shape, or for `own_class` if there is one. */
 void kiln_set_class(SEXP x, SEXP own_class);
+void kiln_set_usual_class(SEXP x, SEXP dim);
+/* Whether `x` has no attribute, but perhaps the class of a plain gpuarray vector. */
+bool kiln_is_bare(SEXP x);
 /* Copies names, dim and dimnames, and all else as well if `everything`. */
 void kiln_copy_attributes(SEXP to, SEXP from, bool everything);
 
@@ -38,28 +45,38 @@ bool kiln_is_operand(SEXP x);
 kiln_type kiln_type_of(SEXP x);
 /* The one value of a vector, as a register holds it. */
 double kiln_scalar_of(SEXP x);
-/* A handle for the values of `x` on the current device: its own, or a snapshot. */
+/* A handle for the values of `x` on a device, or on the current one: its own, or a snapshot. */
+SEXP kiln_handle_on(kiln_device *device, SEXP x);
 SEXP kiln_device_handle(SEXP x);
 
 /* jobs.c. A job calls the core, and never R. */
 typedef kiln_status (*kiln_job)(void *arguments, kiln_node **result);
-/* Runs a job until it has the memory that it needs, or raises its failure. Returns a handle for
- * its result, which is empty if there is none. */
-SEXP kiln_run(kiln_device *device, kiln_job job, void *arguments);
+/* Runs a job that has no result, until it has the memory that it needs, or raises its failure. */
+void kiln_run(kiln_device *device, kiln_job job, void *arguments);
+/* The same for a job whose result keeps at most `length` values alive in any one array. Returns a handle for it. */
+SEXP kiln_make(kiln_device *device, kiln_job job, void *arguments, int64_t length);
 /* Ends an entry point: reports events and warnings, and returns `result`. */
 SEXP kiln_settle(SEXP result);
 
 /* conditions.c */
-void kiln_init_conditions(SEXP package);
+void kiln_set_namespace(SEXP package);
+SEXP kiln_eval(SEXP call);
 /* Calls a function of the package's namespace on a value that evaluates to itself. */
 SEXP kiln_call_r(const char *function, SEXP argument);
 #define KILN_NO_RETURN __attribute__((noreturn))
 KILN_NO_RETURN void kiln_stop(const char *kind, const char *message);
 void kiln_check(kiln_status status);
-/* What a node's warnings will name; R_NilValue if `call` is NULL or they are being suppressed.
- * TRUE stands for the call of the function that made the .Call, and spares it a sys.call(). */
-SEXP kiln_new_origin(SEXP generic, SEXP call);
-void kiln_set_origin(kiln_node *node, SEXP origin);
+
+/* origins.c */
+void kiln_init_origins(void);
+/* What a node's warnings will name. With a `code` of R_NilValue it has none; with a null
+ * one they name the operator that is running. */
+typedef struct {
+  SEXP code;
+  bool is_operand; /* `code` is only the argument, which a method can get far sooner than its call. */
+} kiln_blame;
+bool kiln_warnings_are_suppressed(void);
+void kiln_set_origin(kiln_node *node, kiln_blame blame);
 void kiln_raise_warnings(void);
 
 /* profile.c */

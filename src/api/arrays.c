@@ -52,14 +52,15 @@ static void upload_by_region(SEXP x, kiln_node *node) {
   UNPROTECT(1);
 }
 
-SEXP kiln_device_handle(SEXP x) {
-  kiln_device *device = kiln_current_device();
+SEXP kiln_device_handle(SEXP x) { return kiln_handle_on(kiln_current_device(), x); }
+
+SEXP kiln_handle_on(kiln_device *device, SEXP x) {
   SEXP handle = kiln_resident_handle(x);
   if (handle != R_NilValue && kiln_node_of(handle)->device == device) return handle;
 
   const void *values = handle != R_NilValue ? DATAPTR_RO(x) : DATAPTR_OR_NULL(x);
   blank array = {device, kiln_type_of(x), XLENGTH(x), XLENGTH(x) == 1 ? kiln_scalar_of(x) : 0};
-  handle = PROTECT(kiln_run(device, make_blank, &array));
+  handle = PROTECT(kiln_make(device, make_blank, &array, array.length));
   kiln_node *node = kiln_node_of(handle);
   if (array.length > 1 && values != NULL) kiln_check(kiln_upload(node, 0, array.length, values));
   if (array.length > 1 && values == NULL) upload_by_region(x, node);

@@ -4,6 +4,8 @@
  * dispatch. Data with a class of its own has "gpuarray" and then that class. */
 #include "api/entries.h"
 
+#include <Rversion.h>
+
 enum { VECTOR, MATRIX, ARRAY, SHAPES, TYPES = KILN_DOUBLE + 1 };
 
 static const char *const vector_leads[TYPES] = {"gpulogical", "gpuinteger", "gpudouble"};
@@ -79,11 +81,26 @@ SEXP kiln_own_class(SEXP x) {
   return own;
 }
 
+bool kiln_is_bare(SEXP x) {
+  SEXP usual = usual_classes[VECTOR][kiln_type_of(x)];
+#if R_VERSION >= R_Version(4, 6, 0)
+  const R_xlen_t count = R_getAttribCount(x);
+  return count == 0 || (count == 1 && Rf_getAttrib(x, R_ClassSymbol) == usual);
+#else
+  SEXP first = ATTRIB(x);
+  return first == R_NilValue ||
+         (CAR(first) == usual && TAG(first) == R_ClassSymbol && CDR(first) == R_NilValue);
+#endif
+}
+
+void kiln_set_usual_class(SEXP x, SEXP dim) {
+  const int shape = dim == R_NilValue ? VECTOR : XLENGTH(dim) == 2 ? MATRIX : ARRAY;
+  Rf_setAttrib(x, R_ClassSymbol, usual_classes[shape][kiln_type_of(x)]);
+}
+
 void kiln_set_class(SEXP x, SEXP own_class) {
   if (own_class == R_NilValue) {
-    const R_xlen_t rank = Rf_xlength(Rf_getAttrib(x, R_DimSymbol));
-    const int shape = rank == 0 ? VECTOR : rank == 2 ? MATRIX : ARRAY;
-    Rf_setAttrib(x, R_ClassSymbol, usual_classes[shape][kiln_type_of(x)]);
+    kiln_set_usual_class(x, Rf_getAttrib(x, R_DimSymbol));
     return;
   }
   PROTECT(own_class);

@@ -5,19 +5,32 @@
 #include "core/op_table.h"
 #include "core/process.h"
 
-/* A plain scalar gets no handle: that would cost as much as the rest of the call. */
+/* What an entry point needs to know of an operand, asked of R only once. */
 typedef struct {
-  kiln_node *node;
+  SEXP value, dim;
+  R_xlen_t length;
   kiln_type type;
+  bool is_bare;
+  kiln_node *node; /* Null for a plain scalar: a handle would cost as much as the rest of the call. */
   double scalar;
 } operand;
+
+/* False where base R must answer. */
+static bool examine(SEXP x, operand *found) {
+  if (!kiln_is_storable(x)) return false;
+  const bool is_bare = kiln_is_bare(x);
+  if (!is_bare && !kiln_is_operand(x)) return false;
+  SEXP dim = is_bare ? R_NilValue : Rf_getAttrib(x, R_DimSymbol);
+  *found = (operand){x, dim, XLENGTH(x), kiln_type_of(x), is_bare, NULL, 0};
+  return true;
+}
 
 typedef struct {
   kiln_device *device;
   kiln_opcode opcode;
   int arity;
   int64_t length;
-  operand operands[3];
+  const operand *operands;
 } application;
 
 static kiln_status apply(void *arguments, kiln_node **result) {
@@ -38,29 +51,33 @@ static kiln_status apply(void *arguments, kiln_node **result) {
 }
 
 /* The result has no attributes. R_NilValue if the table has no such row. */
-static SEXP record(SEXP name, const SEXP *operands, int arity, int64_t length, SEXP call) {
+static SEXP record(SEXP name, operand *operands, int arity, int64_t length, kiln_blame blame) {
   kiln_type widest = KILN_LOGICAL;
   for (int i = 0; i < arity; i++) {
-    if (kiln_type_of(operands[i]) > widest) widest = kiln_type_of(operands[i]);
+    if (operands[i].type > widest) widest = operands[i].type;
   }
   const kiln_opcode opcode = kiln_find_op(CHAR(STRING_ELT(name, 0)), arity, widest);
   if (opcode == KILN_OP_COUNT) return R_NilValue;
 
-  const bool can_warn = kiln_ops[opcode].warning != KILN_WARN_NONE;
-  SEXP origin = PROTECT(can_warn ? kiln_new_origin(name, call) : R_NilValue);
-  application job = {kiln_current_device(), opcode, arity, length, {{NULL, KILN_LOGICAL, 0}}};
+  if (kiln_ops[opcode].warning == KILN_WARN_NONE) blame.code = R_NilValue;
+  if (blame.code != R_NilValue && kiln_warnings_are_suppressed()) blame.code = R_NilValue;
+  if (blame.code == NULL) blame.code = kiln_call_r("operator_call", name);
+  PROTECT(blame.code);
+  application job = {kiln_current_device(), opcode, arity, length, operands};
   int handles = 0;
+  int64_t longest = length;
   for (int i = 0; i < arity; i++) {
-    SEXP x = operands[i];
-    if (XLENGTH(x) == 1 && kiln_resident_handle(x) == R_NilValue) {
-      job.operands[i] = (operand){NULL, kiln_type_of(x), kiln_scalar_of(x)};
+    operand *given = &operands[i];
+    if (given->length == 1 && kiln_resident_handle(given->value) == R_NilValue) {
+      given->scalar = kiln_scalar_of(given->value);
     } else {
-      job.operands[i].node = kiln_node_of(PROTECT(kiln_device_handle(x)));
+      given->node = kiln_node_of(PROTECT(kiln_handle_on(job.device, given->value)));
+      longest = kiln_max(longest, given->length);
       handles++;
     }
   }
-  SEXP handle = PROTECT(kiln_run(job.device, apply, &job));
-  kiln_set_origin(kiln_node_of(handle), origin);
+  SEXP handle = PROTECT(kiln_make(job.device, apply, &job, longest));
+  kiln_set_origin(kiln_node_of(handle), blame);
   UNPROTECT(2 + handles);
   return kiln_new_vector(handle);
 }
@@ -71,17 +88,13 @@ static SEXP record(SEXP name, const SEXP *operands, int arity, int64_t length, S
 SEXP ffi_apply(SEXP name, SEXP list, SEXP like, SEXP keeps_all, SEXP call) {
   const int arity = Rf_length(list);
   if (arity < 1 || arity > 3) return R_NilValue;
-  SEXP operands[3];
+  operand operands[3];
   int64_t longest = 0;
-  bool any_empty = false;
   for (int i = 0; i < arity; i++) {
-    operands[i] = VECTOR_ELT(list, i);
-    if (!kiln_is_operand(operands[i])) return R_NilValue;
-    longest = kiln_max(longest, XLENGTH(operands[i]));
-    any_empty |= XLENGTH(operands[i]) == 0;
+    if (!examine(VECTOR_ELT(list, i), &operands[i]) || operands[i].length == 0) return R_NilValue;
+    longest = kiln_max(longest, operands[i].length);
   }
-  if (any_empty) return R_NilValue;
-  SEXP out = PROTECT(record(name, operands, arity, like != R_NilValue ? XLENGTH(like) : longest, call));
+  SEXP out = PROTECT(record(name, operands, arity, like != R_NilValue ? XLENGTH(like) : longest, (kiln_blame){call, false}));
   if (out != R_NilValue) {
     if (like != R_NilValue) kiln_copy_attributes(out, like, Rf_asLogical(keeps_all) == TRUE);
     kiln_set_class(out, R_NilValue);
@@ -95,37 +108,61 @@ static bool same_extents(SEXP a, SEXP b) {
   return memcmp(INTEGER_RO(a), INTEGER_RO(b), (size_t)XLENGTH(a) * sizeof(int)) == 0;
 }
 
-/* The first operand's attribute if it is as long as the result and has one, else the second's. */
-static void inherit(SEXP out, SEXP x, SEXP y, SEXP name) {
-  const R_xlen_t length = XLENGTH(out);
-  SEXP value = XLENGTH(x) == length ? Rf_getAttrib(x, name) : R_NilValue;
-  if (value == R_NilValue && XLENGTH(y) == length) value = Rf_getAttrib(y, name);
-  if (value != R_NilValue) Rf_setAttrib(out, name, value);
+static void inherit(SEXP out, SEXP operand, SEXP labels) {
+  /* Comparisons and logic keep only shape and names. */
+  if (TYPEOF(out) != LGLSXP) Rf_copyMostAttrib(operand, out);
+  SEXP value = Rf_getAttrib(operand, labels);
+  if (value != R_NilValue) Rf_setAttrib(out, labels, value);
 }
 
-/* A binary operator with base R's rules for attributes. NULL for the operands and shapes that R
- * code must look at. */
-SEXP ffi_operator(SEXP name, SEXP x, SEXP y, SEXP call) {
-  if (!kiln_is_operand(x) || !kiln_is_operand(y)) return R_NilValue;
-  const R_xlen_t x_length = XLENGTH(x), y_length = XLENGTH(y);
-  const R_xlen_t length = kiln_max(x_length, y_length);
-  SEXP x_dim = Rf_getAttrib(x, R_DimSymbol), y_dim = Rf_getAttrib(y, R_DimSymbol);
-  const bool x_is_array = x_dim != R_NilValue, y_is_array = y_dim != R_NilValue;
-  if (x_length == 0 || y_length == 0 || (x_is_array && x_length < length) ||
-      (y_is_array && y_length < length) || (x_is_array && y_is_array && !same_extents(x_dim, y_dim))) {
-    return R_NilValue;
-  }
-  if (length % x_length != 0 || length % y_length != 0) kiln_call_r("warn_recycling", R_NilValue);
+/* Whether base R recycles the operands with no more than a warning about their lengths. */
+static bool have_usual_shapes(const operand operands[2]) {
+  const operand *x = &operands[0], *y = &operands[1];
+  if (x->length == 0 || y->length == 0) return false;
+  if (x->dim != R_NilValue && y->dim != R_NilValue) return same_extents(x->dim, y->dim);
+  return (x->dim == R_NilValue || x->length >= y->length) &&
+         (y->dim == R_NilValue || y->length >= x->length);
+}
 
-  const SEXP operands[] = {x, y};
-  SEXP out = PROTECT(record(name, operands, 2, length, call));
-  if (TYPEOF(out) != LGLSXP) { /* Comparisons and logic keep only shape and names. */
-    if (y_length == length) Rf_copyMostAttrib(y, out);
-    if (x_length == length) Rf_copyMostAttrib(x, out);
+/* Has an R function deal with list(name, x, y). */
+static SEXP hand_over(const char *function, SEXP name, SEXP x, SEXP y) {
+  SEXP arguments = Rf_allocVector(VECSXP, 3);
+  SET_VECTOR_ELT(arguments, 0, name);
+  SET_VECTOR_ELT(arguments, 1, x);
+  SET_VECTOR_ELT(arguments, 2, y);
+  return kiln_call_r(function, arguments);
+}
+
+/* A binary operator with base R's rules for attributes. */
+SEXP ffi_operator(SEXP name, SEXP x, SEXP y) {
+  operand operands[2];
+  if (!examine(x, &operands[0]) || !examine(y, &operands[1]) || !have_usual_shapes(operands)) {
+    return hand_over("unusual_operator", name, x, y);
   }
-  if (x_is_array || y_is_array) inherit(out, x, y, R_DimSymbol);
-  inherit(out, x, y, x_is_array || y_is_array ? R_DimNamesSymbol : R_NamesSymbol);
-  kiln_set_class(out, R_NilValue);
+  const R_xlen_t length = kiln_max(operands[0].length, operands[1].length);
+  if (length % kiln_min(operands[0].length, operands[1].length) != 0) {
+    kiln_call_r("warn_recycling", R_NilValue);
+  }
+  SEXP out = PROTECT(record(name, operands, 2, length, (kiln_blame){NULL, false}));
+  /* Each operand that is as long as the result gives its attributes, the first over the second. */
+  SEXP dim = operands[operands[0].dim == R_NilValue].dim;
+  if (dim != R_NilValue) Rf_setAttrib(out, R_DimSymbol, dim);
+  for (int i = 1; i >= 0; i--) {
+    if (operands[i].length < length || operands[i].is_bare) continue;
+    inherit(out, operands[i].value, dim != R_NilValue ? R_DimNamesSymbol : R_NamesSymbol);
+  }
+  kiln_set_usual_class(out, dim);
+  UNPROTECT(1);
+  return kiln_settle(out);
+}
+
+/* A function of one array that keeps its attributes. `code` is the argument as it was written. */
+SEXP ffi_math(SEXP name, SEXP x, SEXP code) {
+  operand only;
+  if (!examine(x, &only)) return hand_over("unusual_math", name, x, R_NilValue);
+  SEXP out = PROTECT(record(name, &only, 1, only.length, (kiln_blame){code, true}));
+  if (!only.is_bare) kiln_copy_attributes(out, x, true);
+  kiln_set_usual_class(out, only.dim);
   UNPROTECT(1);
   return kiln_settle(out);
 }

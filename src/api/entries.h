@@ -6,7 +6,8 @@
 
 #define KILN_ENTRIES(X)                                                                            \
   X(ffi_apply, 5)                                                                                  \
-  X(ffi_operator, 4)                                                                               \
+  X(ffi_math, 3) \
+  X(ffi_operator, 3)                                                                               \
   X(ffi_operations, 0)                                                                             \
   X(ffi_gpu, 1)                                                                                    \
   X(ffi_host, 1)                                                                                   \

@@ -19,18 +19,26 @@ static bool make_room(kiln_device *device, int attempt) {
   return attempt <= 2;
 }
 
-SEXP kiln_run(kiln_device *device, kiln_job job, void *arguments) {
-  SEXP handle = PROTECT(kiln_new_handle());
+static void run(kiln_device *device, kiln_job job, void *arguments, SEXP handle) {
   kiln_node *result = NULL;
   kiln_status status = job(arguments, &result);
   for (int attempt = 0; status == KILN_ERROR_MEMORY && make_room(device, attempt); attempt++) {
     status = job(arguments, &result);
   }
   kiln_check(status);
-  R_SetExternalPtrAddr(handle, result);
+  if (handle != R_NilValue) R_SetExternalPtrAddr(handle, result);
   /* After the job and before any wait, so that a GPU works while R collects. */
   const kiln_collection due = kiln_collection_due(device);
   if (due != KILN_COLLECT_NOTHING) collect(device, due);
+}
+
+void kiln_run(kiln_device *device, kiln_job job, void *arguments) {
+  run(device, job, arguments, R_NilValue);
+}
+
+SEXP kiln_make(kiln_device *device, kiln_job job, void *arguments, int64_t length) {
+  SEXP handle = PROTECT(kiln_new_handle(length));
+  run(device, job, arguments, handle);
   UNPROTECT(1);
   return handle;
 }

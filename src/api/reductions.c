@@ -68,7 +68,7 @@ SEXP ffi_margin(SEXP x, SEXP lanes, SEXP by_row, SEXP is_mean, SEXP na_rm) {
   margin_job job = {kiln_node_of(PROTECT(kiln_device_handle(x))), (int64_t)Rf_asReal(lanes),
                     Rf_asLogical(by_row) == TRUE, Rf_asLogical(is_mean) == TRUE,
                     Rf_asLogical(na_rm) == TRUE};
-  SEXP out = kiln_new_vector(kiln_run(job.node->device, reduce_margin, &job));
+  SEXP out = kiln_new_vector(kiln_make(job.node->device, reduce_margin, &job, job.lanes));
   UNPROTECT(1);
   return kiln_settle(out);
 }
@@ -93,7 +93,7 @@ SEXP ffi_product(SEXP x, SEXP y, SEXP extents, SEXP transposed) {
       kiln_node_of(a),
       kiln_node_of(b),
       {(int64_t)extent[0], (int64_t)extent[1], (int64_t)extent[2], flags[0] != 0, flags[1] != 0}};
-  SEXP out = kiln_new_vector(kiln_run(job.a->device, multiply, &job));
+  SEXP out = kiln_new_vector(kiln_make(job.a->device, multiply, &job, job.shape.rows * job.shape.columns));
   UNPROTECT(2);
   return kiln_settle(out);
 }

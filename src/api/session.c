@@ -10,8 +10,6 @@
 static kiln_device *selected;
 
 kiln_device *kiln_current_device(void) {
-  /* Checking for a fork is a system call, which the CPU back end can do without. */
-  if (selected != NULL && selected->backend->survives_fork) return selected;
   if (kiln_is_forked()) kiln_check(kiln_cpu_open(&selected));
   if (selected == NULL) kiln_call_r("choose_default_device", R_NilValue);
   return selected;

@@ -3,6 +3,7 @@
 
 #include "core/graph.h"
 #include "core/map.h"
+#include "core/process.h"
 
 typedef struct {
   kiln_node *source;
@@ -18,7 +19,8 @@ static kiln_status view(void *arguments, kiln_node **result) {
 static SEXP view_through(SEXP handle, kiln_map map, int64_t length) {
   PROTECT(handle);
   view_job job = {kiln_node_of(handle), map, length};
-  SEXP out = kiln_new_vector(kiln_run(job.source->device, view, &job));
+  /* A small view keeps its source alive, so it counts as that large. */
+  SEXP out = kiln_new_vector(kiln_make(job.source->device, view, &job, kiln_max(length, job.source->length)));
   UNPROTECT(1);
   return kiln_settle(out);
 }

@@ -1,6 +1,5 @@
 #include "core/evaluate.h"
 
-#include "core/op_table.h"
 #include "core/planner.h"
 #include "core/pool.h"
 #include "core/process.h"
@@ -26,7 +25,7 @@ static kiln_status reserve_flags(kiln_device *device, int *flag_word) {
 static void note_computed(kiln_device *device, int flag_word) {
   for (int bit = 0; bit < plan.flag_count; bit++) {
     kiln_node *node = plan.flagged[bit];
-    kiln_watch_flag(device, flag_word, bit, kiln_ops[node->opcode].warning, &node->origin);
+    kiln_watch_flag(device, flag_word, bit, node->opcode, &node->origin);
   }
   for (int i = 0; i < plan.program.instruction_count; i++) {
     if (plan.nodes[i]->opcode < KILN_OP_COUNT) plan.nodes[i]->times_computed++;

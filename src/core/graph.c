@@ -47,7 +47,7 @@ static kiln_type result_type(kiln_opcode opcode, kiln_node *const *operands) {
 }
 
 static bool is_squaring(kiln_opcode opcode, kiln_node *const *operands) {
-  return strcmp(kiln_ops[opcode].name, "^") == 0 && operands[1]->opcode == KILN_OP_SCALAR &&
+  return opcode == KILN_OP_power && operands[1]->opcode == KILN_OP_SCALAR &&
          operands[1]->scalar == 2;
 }
 
@@ -60,6 +60,10 @@ kiln_status kiln_apply(kiln_opcode opcode, kiln_node *const *operands, int64_t l
   kiln_node *recycled[3] = {NULL, NULL, NULL};
   kiln_status status = KILN_OK;
   for (int i = 0; i < kiln_ops[opcode].arity && status == KILN_OK; i++) {
+    if (operands[i]->length == length) {
+      recycled[i] = kiln_retain(operands[i]);
+      continue;
+    }
     const kiln_map map = kiln_map_recycle(operands[i]->length, length);
     status = kiln_view(operands[i], &map, length, &recycled[i]);
   }

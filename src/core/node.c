@@ -22,54 +22,85 @@ static void add_size(kiln_size *size, kiln_size more) {
   size->cost += more.cost;
 }
 
-static kiln_status new_node(kiln_node contents, kiln_node **node) {
-  *node = malloc(sizeof **node);
-  if (*node == NULL) return kiln_fail_host_memory();
-  contents.references = 1;
-  contents.size = own_size(&contents);
-  for (int i = 0; i < 3 && contents.operands[i] != NULL; i++) {
-    add_size(&contents.size, kiln_retain(contents.operands[i])->size);
+/* R frees nodes by the thousand at each collection, and wants as many again before the next.
+ * Keeping them spares malloc() that churn. */
+enum { MOST_SPARE_NODES = 1 << 16 };
+static kiln_node *spare_nodes;
+static int spare_count;
+
+static void recycle(kiln_node *node) {
+  if (spare_count == MOST_SPARE_NODES) {
+    free(node);
+    return;
   }
-  **node = contents;
-  return KILN_OK;
+  node->next = spare_nodes;
+  spare_nodes = node;
+  spare_count++;
+}
+
+/* Null if the host is out of memory. */
+static kiln_node *new_node(kiln_device *device, kiln_opcode opcode, kiln_type type,
+                           int64_t length) {
+  kiln_node *node = spare_nodes;
+  if (node != NULL) {
+    spare_nodes = node->next;
+    spare_count--;
+    __builtin_prefetch(spare_nodes, 1);
+  } else {
+    node = malloc(sizeof *node);
+    if (node == NULL) return NULL;
+  }
+  *node = (kiln_node){.device = device, .length = length, .type = type, .opcode = opcode};
+  node->references = 1;
+  node->size = own_size(node);
+  return node;
+}
+
+static void set_operand(kiln_node *node, int which, kiln_node *operand) {
+  node->operands[which] = kiln_retain(operand);
+  add_size(&node->size, operand->size);
 }
 
 kiln_status kiln_new_stored(kiln_device *device, kiln_type type, int64_t length, kiln_node **node) {
-  kiln_node contents = {.device = device, .length = length, .type = type, .opcode = KILN_OP_LOAD};
-  *node = NULL;
-  KILN_TRY(kiln_allocate(device, kiln_node_bytes(&contents), &contents.data));
-  const kiln_status status = new_node(contents, node);
-  if (status != KILN_OK) kiln_release(device, contents.data, kiln_node_bytes(&contents));
+  kiln_node *made = new_node(device, KILN_OP_LOAD, type, length);
+  if (made == NULL) return kiln_fail_host_memory();
+  const kiln_status status = kiln_allocate(device, kiln_node_bytes(made), &made->data);
+  if (status == KILN_OK) {
+    *node = made;
+  } else {
+    recycle(made);
+  }
   return status;
 }
 
 kiln_status kiln_new_scalar(kiln_device *device, kiln_type type, int64_t length, double value,
                             kiln_node **node) {
-  kiln_node contents = {.device = device, .length = length, .type = type, .opcode = KILN_OP_SCALAR};
-  contents.scalar = value;
-  return new_node(contents, node);
+  *node = new_node(device, KILN_OP_SCALAR, type, length);
+  if (*node == NULL) return kiln_fail_host_memory();
+  (*node)->scalar = value;
+  return KILN_OK;
 }
 
 kiln_status kiln_new_operation(kiln_opcode opcode, kiln_type type, kiln_node *const *operands,
                                kiln_node **node) {
-  kiln_node contents = {
-      .device = operands[0]->device, .length = operands[0]->length, .type = type, .opcode = opcode};
-  for (int i = 0; i < kiln_ops[opcode].arity; i++) contents.operands[i] = operands[i];
-  return new_node(contents, node);
+  *node = new_node(operands[0]->device, opcode, type, operands[0]->length);
+  if (*node == NULL) return kiln_fail_host_memory();
+  for (int i = 0; i < kiln_ops[opcode].arity; i++) set_operand(*node, i, operands[i]);
+  return KILN_OK;
 }
 
 kiln_status kiln_new_view(kiln_node *source, const kiln_map *map, int64_t length,
                           kiln_node **node) {
-  kiln_node contents = {.device = source->device, .length = length, .type = source->type};
-  contents.opcode = KILN_OP_VIEW;
-  contents.operands[0] = source;
-  contents.map = malloc(sizeof *map);
-  *node = NULL;
-  if (contents.map == NULL) return kiln_fail_host_memory();
-  *contents.map = *map;
-  const kiln_status status = new_node(contents, node);
-  if (status != KILN_OK) free(contents.map);
-  return status;
+  kiln_map *copy = malloc(sizeof *copy);
+  *node = copy != NULL ? new_node(source->device, KILN_OP_VIEW, source->type, length) : NULL;
+  if (*node == NULL) {
+    free(copy);
+    return kiln_fail_host_memory();
+  }
+  *copy = *map;
+  (*node)->map = copy;
+  set_operand(*node, 0, source);
+  return KILN_OK;
 }
 
 kiln_node *kiln_retain(kiln_node *node) {
@@ -96,7 +127,7 @@ static void free_all(kiln_node *dead) {
   while (dead != NULL) {
     kiln_node *node = dead;
     dead = clear(node, node->next);
-    free(node);
+    recycle(node);
   }
 }
 

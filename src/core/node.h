@@ -30,6 +30,7 @@ struct kiln_node {
   int32_t times_computed;
   int64_t references;
   uint64_t visited; /* The last walk that came here. */
+  uint64_t planned; /* The last plan that has an instruction for this node. */
   kiln_node *next;  /* Links the work list of a walk. */
 };
 

@@ -9,8 +9,9 @@ const kiln_op_info kiln_ops[KILN_OP_COUNT] = {
 kiln_opcode kiln_find_op(const char *name, int arity, kiln_type widest_operand) {
   for (int row = 0; row < KILN_OP_COUNT; row++) {
     const kiln_op_info *op = &kiln_ops[row];
-    if (op->arity != arity || op->name[0] != name[0] || strcmp(op->name, name) != 0) continue;
-    if (op->operands == KILN_OPERANDS_ANY || widest_operand != KILN_DOUBLE) return (kiln_opcode)row;
+    if (op->name[0] != name[0] || op->arity != arity) continue;
+    const bool fits = op->operands == KILN_OPERANDS_ANY || widest_operand != KILN_DOUBLE;
+    if (fits && strcmp(op->name, name) == 0) return (kiln_opcode)row;
   }
   return KILN_OP_COUNT;
 }

@@ -21,6 +21,7 @@ typedef struct {
   kiln_map maps[KILN_MAX_INSTRUCTIONS]; /* The map under which each instruction was emitted. */
   visit stack[KILN_MAX_INSTRUCTIONS];
   int depth;
+  uint64_t serial;
 } planner;
 
 /* Recomputing is renting and storing is buying: buy once the rent paid reaches the price. A node
@@ -48,6 +49,7 @@ static kiln_node *descend(planner *state, kiln_node *node, kiln_map map) {
 
 static int find_value(const planner *state, const visit *wanted) {
   const kiln_plan *plan = state->plan;
+  if (wanted->node->planned != state->serial) return -1;
   for (int i = plan->program.instruction_count - 1; i >= 0; i--) {
     if (plan->nodes[i] == wanted->node && kiln_map_equal(&state->maps[i], &wanted->map)) return i;
   }
@@ -113,6 +115,7 @@ static int emit(planner *state, const visit *current) {
   if (slot < 0) return -1;
   program->code[program->instruction_count] = instruction;
   plan->nodes[program->instruction_count] = node;
+  node->planned = state->serial;
   state->maps[program->instruction_count] = current->map;
   return program->instruction_count++;
 }
@@ -155,6 +158,7 @@ kiln_node *kiln_make_plan(kiln_node *root, bool will_be_stored, kiln_plan *plan)
   static planner state; /* Too large for the stack of a deep R call; only the main thread plans. */
   state.plan = plan;
   state.depth = 0;
+  state.serial++;
   start_plan(plan);
 
   kiln_node *needed = descend(&state, root, kiln_map_identity(root->length));

@@ -2,22 +2,30 @@
 #include "core/process.h"
 
 #include <time.h>
-#include <unistd.h>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
-static pid_t loading_process;
+static bool is_forked;
 static int thread_count = 1;
 
+#ifndef _WIN32
+static void note_fork(void) { is_forked = true; }
+#endif
+
 void kiln_process_init(void) {
-  loading_process = getpid();
+#ifndef _WIN32
+  (void)pthread_atfork(NULL, NULL, note_fork);
+#endif
 #ifdef _OPENMP
   kiln_set_threads(omp_get_max_threads());
 #endif
 }
 
-bool kiln_is_forked(void) { return getpid() != loading_process; }
+bool kiln_is_forked(void) { return is_forked; }
 
 int kiln_threads(void) { return kiln_is_forked() ? 1 : thread_count; }
 

@@ -61,7 +61,7 @@ KILN_INLINE bool kiln_is_missing(double value) { return value != value; }
 
 /* True for NA alone. */
 KILN_INLINE bool kiln_is_na(double value) {
-  return kiln_is_missing(value) & ((kiln_bits(value) & 0xFFFFFFFFULL) == 1954);
+  return kiln_is_missing(value) && ((kiln_bits(value) & 0xFFFFFFFFULL) == 1954);
 }
 
 KILN_INLINE double kiln_from_int(int32_t value) {

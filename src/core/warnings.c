@@ -5,19 +5,19 @@
 typedef struct {
   kiln_device *device; /* Null once the warning is due. */
   kiln_origin origin;
-  kiln_warning warning;
+  kiln_opcode opcode;
   int flag_word, bit;
 } watch;
 
 static watch *watches;
 static size_t watch_count, watch_capacity, due_count;
-static void (*release_call)(void *call);
+static void (*release_token)(int token);
 
-void kiln_set_origin_releaser(void (*release)(void *call)) { release_call = release; }
+void kiln_set_origin_releaser(void (*release)(int token)) { release_token = release; }
 
 void kiln_release_origin(kiln_origin *origin) {
-  if (origin->call != NULL) release_call(origin->call);
-  origin->call = NULL;
+  if (origin->token != 0) release_token(origin->token);
+  origin->token = 0;
 }
 
 kiln_status kiln_reserve_flags(kiln_device *device, int *flag_word) {
@@ -33,11 +33,11 @@ kiln_status kiln_reserve_flags(kiln_device *device, int *flag_word) {
   return KILN_OK;
 }
 
-void kiln_watch_flag(kiln_device *device, int flag_word, int bit, kiln_warning warning,
+void kiln_watch_flag(kiln_device *device, int flag_word, int bit, kiln_opcode opcode,
                      kiln_origin *origin) {
-  if (origin->call == NULL) return;
-  watches[watch_count++] = (watch){device, *origin, warning, flag_word, bit};
-  origin->call = NULL;
+  if (origin->token == 0) return;
+  watches[watch_count++] = (watch){device, *origin, opcode, flag_word, bit};
+  origin->token = 0;
 }
 
 kiln_status kiln_wait(kiln_device *device) {
@@ -62,7 +62,7 @@ kiln_status kiln_wait(kiln_device *device) {
   return KILN_OK;
 }
 
-bool kiln_take_warning(kiln_warning *warning, kiln_origin *origin) {
+bool kiln_take_warning(kiln_opcode *opcode, kiln_origin *origin) {
   if (due_count == 0) return false;
   size_t oldest = 0;
   while (watches[oldest].device != NULL) oldest++;
@@ -71,7 +71,7 @@ bool kiln_take_warning(kiln_warning *warning, kiln_origin *origin) {
       oldest = i;
     }
   }
-  *warning = watches[oldest].warning;
+  *opcode = watches[oldest].opcode;
   *origin = watches[oldest].origin;
   watches[oldest] = watches[--watch_count];
   due_count--;

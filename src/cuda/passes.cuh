@@ -48,25 +48,31 @@ KILN_INLINE void kiln_load(kiln_batch &out, const kiln_source &source, int rank,
 
 /* kiln_batch_<id>() applies a row to a batch, and returns whether it warns. The usual values of a
  * batch are computed with no branch between them, so that they overlap and share constants. */
-#define KILN_BATCH_FUNCTION(id, compute)                                                           \
-  KILN_INLINE bool kiln_batch_##id(kiln_batch &r, const kiln_batch &a, const kiln_batch &b,        \
-                                   const kiln_batch &c) {                                          \
-    compute;                                                                                       \
+#define KILN_BATCH_PARAMETERS                                                                      \
+  kiln_batch &r, const kiln_batch &a, const kiln_batch &b, const kiln_batch &c
+#define KILN_OP(id, ...)                                                                           \
+  KILN_INLINE bool kiln_batch_##id(KILN_BATCH_PARAMETERS) {                                        \
     bool warns = false;                                                                            \
+    KILN_EACH(k) r[k] = kiln_op_##id(a[k], b[k], c[k]);                                            \
     KILN_EACH(k) warns |= kiln_warns_##id(a[k], b[k], c[k], r[k]);                                 \
     return warns;                                                                                  \
   }
-#define KILN_OP(id, ...)                                                                           \
-  KILN_BATCH_FUNCTION(id, KILN_EACH(k) r[k] = kiln_op_##id(a[k], b[k], c[k]))
 #define KILN_SPLIT_OP(id, ...)                                                                     \
-  KILN_COLD double kiln_cold_##id(double a, double b, double c) { return kiln_op_##id(a, b, c); }  \
-  KILN_BATCH_FUNCTION(                                                                             \
-      id, bool any_rare = false; KILN_EACH(k) {                                                    \
-        r[k] = kiln_usual_##id(a[k], b[k], c[k]);                                                  \
-        any_rare |= kiln_is_rare_##id(a[k], b[k], c[k]);                                           \
-      } if (any_rare) KILN_EACH(k) {                                                               \
-        if (kiln_is_rare_##id(a[k], b[k], c[k])) r[k] = kiln_cold_##id(a[k], b[k], c[k]);          \
-      })
+  KILN_COLD double kiln_cold_##id(double a, double b, double c) {                                  \
+    return kiln_rare_##id(a, b, c);                                                                \
+  }                                                                                                \
+  KILN_INLINE bool kiln_batch_##id(KILN_BATCH_PARAMETERS) {                                        \
+    bool any_rare = false, warns = false;                                                          \
+    KILN_EACH(k) r[k] = kiln_usual_##id(a[k], b[k], c[k]);                                         \
+    KILN_EACH(k) any_rare |= kiln_is_rare_##id(a[k], b[k], c[k]);                                  \
+    if (!any_rare) return false;                                                                   \
+    KILN_EACH(k) {                                                                                 \
+      if (!kiln_is_rare_##id(a[k], b[k], c[k])) continue;                                          \
+      r[k] = kiln_cold_##id(a[k], b[k], c[k]);                                                     \
+      warns |= kiln_warns_##id(a[k], b[k], c[k], r[k]);                                            \
+    }                                                                                              \
+    return warns;                                                                                  \
+  }
 #include "core/ops.def"
 
 KILN_INLINE void kiln_report(const kiln_launch &launch, uint32_t flags) {

@@ -1,7 +1,5 @@
-arithmetic <- c("+", "-", "*", "/", "^", "%%", "%/%")
-binary_operators <- c(arithmetic, "==", "!=", "<", "<=", ">", ">=", "&", "|")
 exact_functions <- c(
-  "-", "+", "!", "abs", "sign", "sqrt", "floor", "ceiling", "trunc", "round", "signif", "is.na",
+  "-", "+", "!", "abs", "sign", "sqrt", "floor", "ceiling", "trunc", "round", "is.na",
   "is.nan", "is.finite", "is.infinite", "as.double", "as.integer", "as.logical"
 )
 # test-accuracy.R holds these to their own bounds, over their whole domains.
@@ -18,8 +16,8 @@ depends_on_version <- function(name, x, y) {
 }
 
 test_that("every row of the operation table is tested", {
-  elsewhere <- "^(ifelse|pm(in|ax)|[pqd](norm|logis)|standardise|rescale|screen|square)"
-  here <- c(binary_operators, exact_functions, inexact_functions, gamma_functions)
+  elsewhere <- "^(ifelse|pm(in|ax)|[pqd](norm|logis)|standardise|rescale|screen|square|gamma_argument)"
+  here <- c(binary_operators, exact_functions, inexact_functions, gamma_functions, "signif")
   expect_identical(grep(elsewhere, setdiff(.Call(ffi_operations)$name, here), invert = TRUE), integer())
 })
 
@@ -46,9 +44,10 @@ test_backends("operators promote mixed types as base R does", {
 test_executors("functions of one value match base R on edge values", {
   cases <- cases_of(edge_values["double"])
   for (name in exact_functions) expect_like_base(name, cases)
+  expect_like_base("gamma", list(list(c(1e-320, 1)), list(c(200, 1))))
   for (name in inexact_functions) expect_like_base(name, cases, ulps = 4)
-  # Base R's own error in these grows with the argument.
-  moderate <- c(-Inf, -7, -2.5, -0.5, 0, 0.1, 0.5, 1, 1.5, 2, 3, 10, Inf, NaN, NA)
+  # Base R itself loses digits in these for a large argument, and beside a zero of digamma().
+  moderate <- c(-Inf, -7, -2.5, 0, 0.1, 0.5, 1, 2, 3, 10, Inf, NaN, NA)
   for (name in gamma_functions) expect_like_base(name, list(list(moderate)), ulps = 16)
 })
 
@@ -64,7 +63,10 @@ test_executors("log, round and signif take a second argument", {
   digits <- all_combinations(x, c(-400, -2, 0, 1, 2, 15, 400, NA))
   either <- do.call(mixes_na_and_nan, digits)
   expect_like_base("round", list(digits), either_missing = either)
-  expect_like_base("signif", list(digits), either_missing = either)
+  # R's versions disagree about signif() at the very end of the range.
+  inside <- !abs(digits[[1L]]) %in% 1e308
+  expect_like_base("signif", list(lapply(digits, `[`, inside)), either_missing = either[inside])
+  expect_like_base("signif", list(list(c(pi, 1234567.8, NA)), list(1234567L)))
   bases <- all_combinations(x, c(-1, 0, 0.5, 1, 2, 3, 10, Inf, NA))
   expect_like_base("log", list(bases), ulps = 4, either_missing = do.call(mixes_na_and_nan, bases))
   expect_base(log(gpu(2^(0:60)), base = 2), as.double(0:60))

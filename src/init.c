@@ -13,12 +13,14 @@ attribute_visible void R_init_kiln(DllInfo *dll) {
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
   kiln_process_init();
+  kiln_init_handles();
+  kiln_init_origins();
   kiln_init_altrep(dll);
   kiln_init_classes();
 }
 
 SEXP ffi_load(SEXP package, SEXP wrapper_samples) {
-  kiln_init_conditions(package);
+  kiln_set_namespace(package);
   kiln_learn_wrappers(wrapper_samples);
   return R_NilValue;
 }
