@@ -113,14 +113,9 @@ operator_call <- function(name) {
   call
 }
 
-in_suppress_warnings <- function(unused) {
-  for (frame in seq_len(sys.nframe())) {
-    if (identical(sys.function(frame), suppressWarnings) &&
-          inherits(simpleWarning(""), sys.frame(frame)$classes)) {
-      return(TRUE)
-    }
-  }
-  FALSE
+suppresses_warnings <- function(frame) {
+  identical(sys.function(frame), suppressWarnings) &&
+    any(sys.frame(frame)$classes %in% c("simpleWarning", "warning", "condition"))
 }
 
 collect_garbage <- function(full) gc(verbose = FALSE, full = full)

@@ -18,21 +18,11 @@ device_ifelse <- function(test, yes, no) {
   } else {
     apply_op("as.logical", test, like = test)
   }
-  taken <- outcomes(choice)
-  if (!taken[["yes"]]) yes <- NA
-  if (!taken[["no"]]) no <- NA
+  seen <- extremes(choice, until = function(seen) seen[1L] < seen[2L])
+  if (seen[2L] < 1) yes <- NA
+  if (seen[1L] > 0) no <- NA
   result <- if (is_usual) apply_op("ifelse", choice, yes, no, like = choice)
   result %||% on_host("ifelse", list(test, yes, no))
-}
-
-# Which branches a test takes. Its first elements usually show both, and spare a pass.
-outcomes <- function(test) {
-  for (count in unique(c(min(length(test), 2048), length(test)))) {
-    extremes <- .Call(ffi_extremes, test, count)
-    taken <- c(yes = extremes[2L] > 0, no = extremes[1L] < 1)
-    if (all(taken)) break
-  }
-  taken
 }
 
 pmin <- mask("pmin", "base", quote(any_gpu(...)), quote(parallel_extreme("pmin")))

@@ -32,25 +32,38 @@ total <- function(x, statistic, na.rm) {
   if (is_whole && (is.na(value) || abs(value) <= .Machine$integer.max)) as.integer(value) else value
 }
 
+# c(minimum, maximum, how many are NA, how many are NaN). If the start of a long array already
+# satisfies `until`, these are its figures, and the rest is not computed.
+extremes <- function(x, until = NULL) {
+  if (!is.null(until) && length(x) > 2^18) {
+    seen <- .Call(ffi_extremes, x, 2048)
+    if (until(seen)) {
+      return(seen)
+    }
+  }
+  .Call(ffi_extremes, x, length(x))
+}
+
 # At most four plain values, for which base R's min, max, range, any and all say what they would
 # say for `x`, types and warnings included.
 stand_in <- function(x, name, finite) {
-  values <- x
-  if (length(x) > 0L && (name == "any" || name == "all")) {
-    values <- apply_op("as.logical", x)
-  } else if (length(x) > 0L && finite) {
-    values <- apply_op("ifelse", apply_op("is.finite", x), x, NA)
-  }
-  extremes <- .Call(ffi_extremes, values, length(x))
-  has_numbers <- extremes[1L] <= extremes[2L]
-  as.vector(c(extremes[1:2], NA, NaN)[c(has_numbers, has_numbers, extremes[3:4] > 0)], typeof(x))
+  values <- with_attributes(x)
+  if (length(x) > 0L && finite) values <- apply_op("ifelse", is.finite(values), values, NA)
+  seen <- switch(name,
+    any = extremes(as.logical(values), until = function(seen) seen[2L] > 0),
+    all = extremes(as.logical(values), until = function(seen) seen[1L] < 1),
+    extremes(values)
+  )
+  has_numbers <- seen[1L] <= seen[2L]
+  as.vector(c(seen[1:2], NA, NaN)[c(has_numbers, has_numbers, seen[3:4] > 0)], typeof(x))
 }
 
 anyNA.gpuarray <- function(x, recursive = FALSE) {
   if (!is_operand(x)) {
     return(on_host("anyNA", list(x, recursive), stays = FALSE))
   }
-  any(.Call(ffi_extremes, x, length(x))[3:4] > 0)
+  has_missing <- function(seen) any(seen[3:4] > 0)
+  has_missing(extremes(with_attributes(x), until = has_missing))
 }
 
 mean.gpuarray <- function(x, trim = 0, na.rm = FALSE, ...) {

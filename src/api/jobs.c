@@ -15,8 +15,7 @@ static void collect(kiln_device *device, kiln_collection kind) {
 static bool make_room(kiln_device *device, int attempt) {
   if (attempt == 0) collect(device, KILN_COLLECT_MINOR);
   if (attempt == 1) collect(device, KILN_COLLECT_FULL);
-  if (attempt == 2) device->backend->trim(device);
-  return attempt <= 2;
+  return attempt <= 1;
 }
 
 static void run(kiln_device *device, kiln_job job, void *arguments, SEXP handle) {

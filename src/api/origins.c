@@ -9,7 +9,7 @@ static SEXP calls;
 static int *free_slots;
 static int free_count;
 
-static SEXP get_frames, classes_symbol;
+static SEXP get_frames, classes_symbol, handlers_symbol;
 
 /* Finalizers come here, so it must not allocate. */
 static void release_slot(int slot) {
@@ -33,19 +33,26 @@ void kiln_init_origins(void) {
   get_frames = Rf_lang1(Rf_install("open_frames"));
   R_PreserveObject(get_frames);
   classes_symbol = Rf_install("classes");
+  handlers_symbol = Rf_install("handlers");
   kiln_set_origin_releaser(release_slot);
 }
 
-/* sys.frames() takes a fraction of the time of sys.calls(). A frame with a variable `classes` is
- * rare, and only then must R code find out whether it belongs to suppressWarnings(). */
+/* sys.frames() takes a fraction of the time of sys.calls(). The frame of suppressWarnings() has a
+ * variable `classes`. So have those of tryCatch() and withCallingHandlers(), but with `handlers`.
+ * Any other such frame is rare, and R code then finds out whose it is. */
 bool kiln_warnings_are_suppressed(void) {
-  bool may_be = false;
-  for (SEXP cell = kiln_eval(get_frames); cell != R_NilValue; cell = CDR(cell)) {
-    may_be = may_be || R_existsVarInFrame(CAR(cell), classes_symbol);
+  bool are_suppressed = false;
+  int number = 1;
+  for (SEXP cell = PROTECT(kiln_eval(get_frames)); cell != R_NilValue; cell = CDR(cell), number++) {
+    if (!are_suppressed && R_existsVarInFrame(CAR(cell), classes_symbol) &&
+        !R_existsVarInFrame(CAR(cell), handlers_symbol)) {
+      are_suppressed = Rf_asLogical(kiln_call_r("suppresses_warnings", Rf_ScalarInteger(number))) == TRUE;
+    }
     /* R tidies up after a call only if nothing else refers to its frame. */
     SETCAR(cell, R_NilValue);
   }
-  return may_be && Rf_asLogical(kiln_call_r("in_suppress_warnings", R_NilValue)) == TRUE;
+  UNPROTECT(1);
+  return are_suppressed;
 }
 
 void kiln_set_origin(kiln_node *node, kiln_blame blame) {

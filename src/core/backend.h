@@ -27,9 +27,10 @@ typedef struct {
 typedef struct {
   const char *name;
   bool survives_fork;
+  size_t least_cached; /* Smaller blocks go straight back to `release`. */
   kiln_status (*allocate)(kiln_device *device, size_t bytes, void **data);
   void (*release)(kiln_device *device, void *data, size_t bytes);
-  /* Gives cached memory back to the system. */
+  /* Gives the memory that the back end itself has kept back to the system. */
   void (*trim)(kiln_device *device);
   /* `from` may be reused on return. */
   kiln_status (*upload)(kiln_device *device, void *to, const void *from, size_t bytes);
@@ -53,6 +54,18 @@ typedef struct {
   double collected_at;
 } kiln_pool;
 
+enum { KILN_CACHED_BLOCKS = 1024 };
+
+/* Defined in block_cache.c. */
+typedef struct {
+  struct {
+    void *data;
+    size_t bytes;
+  } blocks[KILN_CACHED_BLOCKS]; /* Oldest first. */
+  int count;
+  size_t bytes;
+} kiln_block_cache;
+
 struct kiln_device {
   const kiln_backend *backend;
   int ordinal;
@@ -61,6 +74,7 @@ struct kiln_device {
   size_t garbage_limit; /* The most that unreachable arrays should hold. */
   void *scratch;        /* KILN_SCRATCH_BYTES, for reading an array that has no room to be stored. */
   kiln_pool pool;
+  kiln_block_cache cache;
   uint32_t flags[KILN_FLAG_WORDS];
   int flag_words_used;
 };

@@ -1,5 +1,6 @@
 #include "core/pool.h"
 
+#include "core/block_cache.h"
 #include "core/process.h"
 
 enum { LEAST_ALLOWANCE = 256 << 20 };
@@ -8,7 +9,8 @@ static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 static size_t allowance_of(const kiln_device *device) {
   const size_t allowance = device->pool.allowance;
-  return smaller(allowance > LEAST_ALLOWANCE ? allowance : LEAST_ALLOWANCE, device->garbage_limit);
+  const size_t most = device->garbage_limit / 4 * 3; /* What a collection frees fits the cache. */
+  return smaller(allowance > LEAST_ALLOWANCE ? allowance : LEAST_ALLOWANCE, most);
 }
 
 static kiln_status fail_for_room(const kiln_device *device, size_t bytes) {
@@ -25,7 +27,7 @@ kiln_status kiln_allocate(kiln_device *device, size_t bytes, void **data) {
   if (bytes > device->capacity || device->pool.live > device->capacity - bytes) {
     return fail_for_room(device, bytes);
   }
-  const kiln_status status = device->backend->allocate(device, bytes, data);
+  const kiln_status status = kiln_take_block(device, bytes, data);
   if (status == KILN_ERROR_MEMORY) return fail_for_room(device, bytes);
   if (status == KILN_OK) device->pool.live += bytes;
   return status;
@@ -34,7 +36,7 @@ kiln_status kiln_allocate(kiln_device *device, size_t bytes, void **data) {
 void kiln_release(kiln_device *device, void *data, size_t bytes) {
   if (data == NULL) return;
   if (device->backend->survives_fork || !kiln_is_forked()) {
-    device->backend->release(device, data, bytes);
+    kiln_return_block(device, data, bytes);
   }
   kiln_pool *pool = &device->pool;
   pool->live -= bytes;

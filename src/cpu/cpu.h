@@ -7,7 +7,6 @@
 size_t kiln_cpu_capacity(void);
 kiln_status kiln_cpu_allocate(kiln_device *device, size_t bytes, void **data);
 void kiln_cpu_release(kiln_device *device, void *data, size_t bytes);
-void kiln_cpu_trim(kiln_device *device);
 kiln_status kiln_cpu_copy(kiln_device *device, void *to, const void *from, size_t bytes);
 kiln_status kiln_cpu_store(kiln_device *device, const kiln_program *program,
                            const kiln_store_pass *pass, int flag_word);

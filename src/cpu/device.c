@@ -5,12 +5,15 @@ static kiln_status wait_for_nothing(kiln_device *device) {
   return KILN_OK;
 }
 
+static void trim_nothing(kiln_device *device) { (void)device; }
+
 static const kiln_backend cpu_backend = {
     .name = "cpu",
     .survives_fork = true,
+    .least_cached = 64 << 10,
     .allocate = kiln_cpu_allocate,
     .release = kiln_cpu_release,
-    .trim = kiln_cpu_trim,
+    .trim = trim_nothing,
     .upload = kiln_cpu_copy,
     .download = kiln_cpu_copy,
     .store = kiln_cpu_store,

@@ -6,8 +6,7 @@
 #include "cpu/interpreter.h"
 
 enum {
-  COLUMN_LANES = 16,                        /* Independent sums that hide an addition's latency. */
-  SHORT_COLUMN = KILN_TILE / COLUMN_LANES,  /* Up to here, each column is one lane. */
+  SHORT_COLUMN = KILN_TILE / KILN_COLUMN_LANES,  /* Up to here, each column is one lane. */
   LEAST_PART = 8192,                        /* Elements that repay a partial result. */
   ENOUGH_TASKS = 256
 };
@@ -33,7 +32,7 @@ static void clear_lanes(kiln_worker *worker, kiln_reducer reducer, int count) {
 /* Reduces a run of elements that cycles through `period` results, into lanes [0, period). */
 static void reduce_cycle(kiln_worker *worker, kiln_reducer reducer, int64_t first, int64_t end,
                          int period) {
-  const int width = period * (int)kiln_ceil_div(COLUMN_LANES, period);
+  const int width = period * (int)kiln_ceil_div(KILN_COLUMN_LANES, period);
   const int block = KILN_BLOCK / width * width;
   clear_lanes(worker, reducer, width);
   for (; first < end; first += block) {

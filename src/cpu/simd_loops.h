@@ -21,7 +21,7 @@ static void narrow(int32_t *restrict out, const double *restrict values, int n) 
  * would keep it in memory. */
 KILN_INLINE void step_lane(kiln_reducer reducer, kiln_lanes *lanes, int lane, double value) {
   kiln_state state = kiln_get_lane(lanes, lane);
-  kiln_step(reducer, &state, kiln_is_ordinary(reducer, value) ? value : kiln_neutral(reducer));
+  kiln_step(reducer, &state, value);
   lanes->high[lane] = state.high;
   lanes->low[lane] = state.low;
   if (reducer == KILN_REDUCE_PRODUCT) lanes->extra[lane] = state.extra;
@@ -39,10 +39,18 @@ KILN_INLINE void accumulate_as(kiln_reducer reducer, kiln_lanes *restrict lanes,
 #pragma omp simd reduction(| : any_rare)
   for (int i = 0; i < n; i++) any_rare |= kiln_is_ordinary(reducer, values[i]) ? 0 : 1;
 
+  /* With a constant width and nothing rare, the loop needs no remainder and no selection. */
+  for (; width == KILN_COLUMN_LANES && any_rare == 0 && n >= width; values += width, n -= width) {
+#pragma omp simd
+    for (int i = 0; i < KILN_COLUMN_LANES; i++) step_lane(reducer, lanes, first + i, values[i]);
+  }
   for (; n > 0; values += width, n -= width) {
     const int count = n < width ? n : width;
 #pragma omp simd
-    for (int i = 0; i < count; i++) step_lane(reducer, lanes, first + i, values[i]);
+    for (int i = 0; i < count; i++) {
+      const bool is_ordinary = kiln_is_ordinary(reducer, values[i]);
+      step_lane(reducer, lanes, first + i, is_ordinary ? values[i] : kiln_neutral(reducer));
+    }
     if (any_rare == 0) continue;
 #pragma omp simd
     for (int i = 0; i < count; i++) step_lane_rare(reducer, lanes, first + i, values[i]);

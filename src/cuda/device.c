@@ -8,7 +8,11 @@
 #include "cuda/kernels.h"
 #include "cuda/libraries.h"
 
-enum { MAX_GPUS = 64 };
+enum { MAX_GPUS = 16 };
+
+/* CUDA's stream-ordered pool never waits, but it grows far more slowly than cudaMalloc() maps. So
+ * it serves the small blocks, and the large ones are mapped whole and cached. */
+enum { LARGE_BLOCK = 16 << 20 };
 
 kiln_status kiln_cuda_status(cudaError_t error) {
   if (error == cudaSuccess) return KILN_OK;
@@ -24,12 +28,14 @@ kiln_gpu *kiln_use_gpu(kiln_device *device) {
 
 static kiln_status allocate(kiln_device *device, size_t bytes, void **data) {
   const kiln_gpu *gpu = kiln_use_gpu(device);
+  if (bytes >= LARGE_BLOCK) return kiln_cuda_status(cudaMalloc(data, bytes));
   return kiln_cuda_status(cudaMallocFromPoolAsync(data, bytes, gpu->pool, gpu->stream));
 }
 
 static void release(kiln_device *device, void *data, size_t bytes) {
-  (void)bytes;
-  (void)cudaFreeAsync(data, kiln_use_gpu(device)->stream);
+  const kiln_gpu *gpu = kiln_use_gpu(device);
+  /* cudaFree() waits for the work that may still use the block. */
+  (void)(bytes >= LARGE_BLOCK ? cudaFree(data) : cudaFreeAsync(data, gpu->stream));
 }
 
 static void trim(kiln_device *device) {
@@ -50,6 +56,7 @@ static kiln_status finish_work(kiln_device *device) {
 static const kiln_backend cuda_backend = {
     .name = "cuda",
     .survives_fork = false,
+    .least_cached = LARGE_BLOCK,
     .allocate = allocate,
     .release = release,
     .trim = trim,

@@ -3,11 +3,16 @@ flags <- list(TRUE, FALSE)
 
 test_executors("summaries match base R on special values", {
   values <- list(
-    numeric(), integer(), logical(), NA, NA_integer_, NA_real_, NaN, c(NaN, NA), c(NA, NaN, 1),
+    numeric(), integer(), logical(), NA, NA_integer_, NA_real_, NaN,
     c(Inf, -Inf), c(Inf, 1), c(0, Inf), c(-0, 0), c(0, -2), c(TRUE, NA), c(FALSE, NA), c(TRUE, TRUE),
     c(3L, NA, -2L), c(.Machine$integer.max, 1L), rep(-.Machine$integer.max, 3L), c(2.5, -1, NaN)
   )
   for (name in summaries) expect_like_base(name, cases_of(values, na.rm = flags))
+  # Base R promises that NA wins over NaN for the extremes, and leaves it open for the totals.
+  mixed <- cases_of(list(c(NaN, NA), c(NA, NaN, 1)), na.rm = flags)
+  for (name in summaries) {
+    expect_like_base(name, mixed, either_missing = name %in% c("sum", "prod", "mean"))
+  }
   expect_like_base(range, cases_of(values, finite = list(TRUE)))
   expect_like_base(anyNA, cases_of(values))
   for (f in list(var, sd)) expect_like_base(f, cases_of(values, na.rm = flags), ulps = 2)
@@ -54,6 +59,13 @@ test_executors("summaries are right at every length", {
   x <- stats::runif(1000, 0.5, 1.7)
   expect_like_base(var, list(list(x)), ulps = 2)
   if (capabilities("long.double")) expect_like_base(prod, list(list(x)), ulps = 2)
+})
+
+test_backends("any(), all(), anyNA() and ifelse() look past an undecided start", {
+  late <- c(rep(FALSE, 3e5), TRUE, NA)
+  for (f in list(any, all, anyNA, function(x) ifelse(x, 1.5, 2L))) {
+    expect_like_base(f, cases_of(list(late, !late, rev(late), rev(!late), late[1:3e5])))
+  }
 })
 
 test_backends("a summary is a plain value, and downloads no array", {
