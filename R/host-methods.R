@@ -1,5 +1,4 @@
-# Generics that would otherwise go by a class that base R may have left stale: base::drop() of a
-# matrix still says "matrix". Each dispatches again, on the plain value.
+# Base functions that the class of a gpuarray would mislead. Each gets the plain value.
 
 host_method <- function(name, package = "base") {
   generic <- call("::", as.name(package), as.name(name))
@@ -9,6 +8,7 @@ host_method <- function(name, package = "base") {
   as.function(c(parameters, bquote(.(generic)(host_vector(.(first)), ...))), envir = topenv())
 }
 
+# These generics would go by a class that may be stale: base::drop() of a matrix leaves "matrix".
 anyDuplicated.gpuarray <- host_method("anyDuplicated")
 duplicated.gpuarray <- host_method("duplicated")
 unique.gpuarray <- host_method("unique")
@@ -20,6 +20,28 @@ tail.gpuarray <- host_method("tail", "utils")
 edit.gpuarray <- host_method("edit", "utils")
 boxplot.gpuarray <- host_method("boxplot", "graphics")
 as.raster.gpuarray <- host_method("as.raster", "grDevices")
+
+# These ask is.vector(), which is false for anything with a class.
+barplot.gpuarray <- host_method("barplot", "graphics")
+diffinv.gpuarray <- host_method("diffinv", "stats")
+kernapply.gpuarray <- host_method("kernapply", "stats")
+
+host_mask <- function(name, package, data) {
+  mask(name, package, gpu_among(data), call("call_on_host", name, package))
+}
+
+call_on_host <- function(.name, .package, ...) {
+  on_host(.name, list(...), stays = FALSE, from = asNamespace(.package))
+}
+
+rle <- host_mask("rle", "base", "x")
+embed <- host_mask("embed", "stats", "x")
+mahalanobis <- host_mask("mahalanobis", "stats", "x")
+toeplitz <- host_mask("toeplitz", "stats", "x")
+
+is.vector <- mask("is.vector", "base", gpu_among("x"), quote(is_vector_but_for_class()))
+
+is_vector_but_for_class <- function(x, mode) base::is.vector(.Call(ffi_set_classed, x, FALSE), mode)
 
 # match() would compare a classed vector as text.
 mtfrm.gpuarray <- function(x) host_vector(x)

@@ -12,6 +12,9 @@ test_backends("base functions give their usual answers for a vector", {
     stats::coef(stats::lm(plain^2 ~ x)), stats::density(x)$y, stats::weighted.mean(x, plain^2), cbind(x, 1),
     data.frame(x, y = 1), as.data.frame(x), utils::head(x, 3L), utils::tail(x, 3L), matrix(x, 10L), max(0, x),
     replace(plain, 1:100, x), seq_along(x), append(x, 1), stats::approx(x, n = 3L), findInterval(x, -1:1),
+    is.vector(x), is.vector(x, "integer"), rle(x), embed(x, 2L), toeplitz(x), stats::diffinv(x),
+    mahalanobis(x, plain * 0, diag(100L)), stats::kernapply(x, stats::kernel("daniell", 2L)),
+    graphics::barplot(x, plot = FALSE),
     subset(x, x > 1), as.list(x), all.equal(x, plain), stats::optim(c(0, 1), function(p) sum((x - p[1L])^2) + p[2L]^2)$par
   )
   for (call in calls) {
@@ -27,7 +30,7 @@ test_backends("base functions give their usual answers for a matrix", {
     isSymmetric(crossprod(x)), diag(x), x[2:3, "Rape"], aperm(x), rbind(x, 1), unique(x), summary(x),
     stats::prcomp(x)$sdev, stats::hclust(stats::dist(x))$height, utils::head(x), utils::tail(x), as.data.frame(x),
     cbind(x, datasets::USArrests), rbind(datasets::USArrests, x), subset(x, x[, 1L] > 15, Murder:Assault),
-    max.col(x, "first"), rowsum(x, rep(1:2, 25L)), kronecker(x, 1:2), upper.tri(x), grDevices::as.raster(x / 400)
+    max.col(x, "first"), rowsum(x, rep(1:2, 25L)), kronecker(x, 1:2), upper.tri(x), is.vector(x), grDevices::as.raster(x / 400)
   )
   for (call in calls) {
     expect_equal(host(eval(call, list(x = gpu(plain)))), eval(call, list(x = plain)), label = deparse1(call))

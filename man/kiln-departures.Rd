@@ -1,0 +1,55 @@
+\name{kiln-departures}
+\alias{kiln-departures}
+\title{Where a gpuarray Differs from a Plain Value}
+\description{
+  After \code{\link{host}()}, a result is the one that base R gives for the same numbers. These are
+  the exceptions.
+}
+\section{Warnings}{
+  \dQuote{NaNs produced} and its kin come when the value is computed: at the next kiln call that
+  waits for the device. So \code{tryCatch(log(x), warning = )} must have \code{gpu_sync()} inside
+  it. The warning names the call that made the value, and comes once, even if a loop made that call
+  many times. A value that is never computed never warns, nor does one made under
+  \code{suppressWarnings()}.
+}
+\section{The class}{
+  \code{identical(x, plain)} and \code{all.equal(plain, x)} see the class, and need \code{host(x)}.
+
+  \code{is.vector()} is false for anything with a class. kiln's own version looks past it, but other
+  packages call base R's, so \code{writeBin()}, \code{stack()}, \code{PP.test()} and
+  \code{dotchart()} need \code{host(x)} for a vector. \code{poly()} drops its names.
+
+  Base functions may copy the class to a plain result. Such a value works everywhere that a gpuarray
+  does, and \code{host()} takes the class off.
+
+  Before R 4.3, an operator cannot choose between two classes that both have methods. With a
+  \code{Date}, a \code{difftime}, a time series, a factor or a data frame as the other operand, R
+  warns of \dQuote{Incompatible methods} and ignores both: use \code{host(x)}.
+}
+\section{Transfers}{
+  These are right, but download the array: subscripts, \code{c(0, x)}, \code{max(0, x)},
+  \code{plain[i] <- x}, \code{sapply()}, calls qualified with \code{base::} or \code{stats::}, and
+  every function that \link{gpuarray} does not list.
+
+  Code that may write to an array, such as \code{x[i] <- value}, \code{saveRDS()} and much compiled
+  code, makes the host's copy the true one. Each later use uploads it, until \code{x <- gpu(x)}.
+  \code{\link{gpu_profile}()} shows both kinds of transfer.
+}
+\section{Numbers}{
+  \code{+ - * /}, \code{sqrt()}, comparisons, logic, rounding and integer results are identical to
+  base R's. Other element-wise functions are within 7 units in the last place of the true value,
+  tails included (\code{lgamma()} and \code{digamma()} of a negative number, within 9 of 1); in
+  places that is closer than base R is.
+
+  Sums, means and products carry about twice the digits of a double, where base R uses a long
+  double. They can differ from base R's in the last place, and a product never overflows on the way
+  to a finite result. They repeat bit for bit on one back end. Matrix products come from BLAS or
+  cuBLAS, and round as those do.
+
+  Where \code{NA} meets \code{NaN} in arithmetic the result may be either, as in base R.
+}
+\examples{
+x <- gpu(c(4, -1))
+y <- sqrt(x) # No warning yet.
+tryCatch(host(y), warning = conditionCall)
+}

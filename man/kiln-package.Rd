@@ -1,0 +1,52 @@
+\name{kiln-package}
+\alias{kiln-package}
+\alias{kiln}
+\docType{package}
+\title{Fused Array Arithmetic on the GPU and on All CPU Cores}
+\description{
+  Write \code{x <- gpu(x)} and keep the rest of your code. Element-wise calls are recorded, and
+  run as one pass over memory when a result is needed: on an NVIDIA GPU if there is one, and on
+  all CPU cores otherwise. The answers are base R's.
+}
+\details{
+  \tabular{ll}{
+    \code{\link{gpu}}, \code{\link{host}} \tab To and from the device. \cr
+    \link{gpuarray} \tab What runs on the device. \cr
+    \link{kiln-departures} \tab Where a gpuarray differs from a plain value. \cr
+    \code{\link{gpu_backend}}, \code{\link{gpu_info}} \tab Which device is in use, and why. \cr
+    \code{\link{gpu_profile}} \tab Where the time and the transfers go.
+  }
+}
+\section{Errors}{
+  Every error has the class \code{kiln_error}, and one of these. Arrays are intact after each but
+  the last.
+  \describe{
+    \item{\code{kiln_error_type}}{Input that is not logical, integer or double.}
+    \item{\code{kiln_error_shape}}{Shapes that do not conform.}
+    \item{\code{kiln_error_size}}{A result that is larger than R allows.}
+    \item{\code{kiln_error_memory}}{No room on the device, even after collecting garbage.}
+    \item{\code{kiln_error_argument}}{Any other bad argument.}
+    \item{\code{kiln_error_backend}}{A GPU or a CUDA library that cannot be used.}
+    \item{\code{kiln_error_device}}{A failure that CUDA reported.}
+  }
+}
+\section{Environment variables}{
+  \describe{
+    \item{\env{KILN_BACKEND}}{\code{cuda} or \code{cpu}. With \code{cuda}, having no usable GPU is
+      an error.}
+    \item{\env{KILN_EXECUTOR}}{How the GPU runs a program. \code{auto}, the default, interprets it
+      at once, and compiles it in the background when it has been used enough. \code{interpreter}
+      never compiles, and \code{compiled} always waits for the compiler. Results are the same, bit
+      for bit.}
+    \item{\env{KILN_CACHE_DIR}}{Where compiled kernels are kept: at most 509 files, of at most 1 MB
+      each. The default is \file{kernels} in \code{tools::R_user_dir("kiln", "cache")}. It can be
+      deleted at any time.}
+    \item{\env{OMP_NUM_THREADS}, \env{OMP_THREAD_LIMIT}}{The CPU threads, for computing and for
+      transfers. Results do not depend on their number.}
+  }
+}
+\examples{
+x <- gpu(faithful$eruptions)
+sum(dnorm(x, mean(x), sd(x), log = TRUE))
+}
+\keyword{package}
