@@ -5,10 +5,18 @@ gpu <- function(x) {
     x <- data_frame_matrix(x)
   }
   if (!can_store(x)) {
-    stop_kiln("type", sprintf(
-      "`x` must be logical, integer or double, not %s.%s", describe_type(x),
-      if (is.factor(x)) "\nFor its codes use `as.integer(x)`; for contrasts, `model.matrix()`." else ""
-    ))
+    stop_kiln(
+      "type",
+      sprintf(
+        "`x` must be logical, integer or double, not %s.%s",
+        describe_type(x),
+        if (is.factor(x)) {
+          "\nFor its codes use `as.integer(x)`; for contrasts, `model.matrix()`."
+        } else {
+          ""
+        }
+      )
+    )
   }
   .Call(ffi_gpu, x)
 }
@@ -18,7 +26,9 @@ host <- function(x) {
 }
 
 gpu_sync <- function(x = NULL) {
-  if (typeof(x) == "list") rapply(x, function(element) is.null(gpu_sync(element)))
+  if (typeof(x) == "list") {
+    rapply(x, function(element) is.null(gpu_sync(element)))
+  }
   invisible(.Call(ffi_sync, x))
 }
 
@@ -37,10 +47,14 @@ data_frame_matrix <- function(x) {
   unfit <- !vapply(x, can_store, NA)
   if (any(unfit)) {
     column <- which(unfit)[1L]
-    stop_kiln("type", sprintf(
-      "Every column of `x` must be logical, integer or double, but `%s` is %s.",
-      names(x)[column], describe_type(x[[column]])
-    ))
+    stop_kiln(
+      "type",
+      sprintf(
+        "Every column of `x` must be logical, integer or double, but `%s` is %s.",
+        names(x)[column],
+        describe_type(x[[column]])
+      )
+    )
   }
   as.matrix(host(x))
 }

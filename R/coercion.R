@@ -3,7 +3,8 @@
 
 expects_plain <- function(caller) {
   home <- topenv(caller)
-  isNamespace(home) && getNamespaceName(home) != "kiln" &&
+  isNamespace(home) &&
+    getNamespaceName(home) != "kiln" &&
     !"kiln" %in% names(getNamespaceImports(home))
 }
 
@@ -21,7 +22,11 @@ coercion_method <- function(type) {
     if (expects_plain(parent.frame())) {
       return(get(name, baseenv())(host_vector(x), ...))
     }
-    if (is_operand(x)) coerce_to(x, type, call(name, substitute(x))) else on_host(name, list(x, ...))
+    if (is_operand(x)) {
+      coerce_to(x, type, call(name, substitute(x)))
+    } else {
+      on_host(name, list(x, ...))
+    }
   })
 }
 
@@ -34,7 +39,13 @@ as.vector.gpuarray <- function(x, mode = "any") {
   if (expects_plain(parent.frame(2L))) {
     return(as.vector(host_vector(x), mode))
   }
-  types <- c(any = typeof(x), numeric = "double", double = "double", integer = "integer", logical = "logical")
+  types <- c(
+    any = typeof(x),
+    numeric = "double",
+    double = "double",
+    integer = "integer",
+    logical = "logical"
+  )
   if (!is_operand(x) || !is.character(mode) || length(mode) != 1L || !mode %in% names(types)) {
     return(on_host("as.vector", list(x, mode)))
   }
@@ -54,5 +65,9 @@ as.matrix.gpuarray <- function(x, ...) {
   if (length(x) > .Machine$integer.max) {
     stop_kiln("size", sprintf("A matrix cannot have %.0f rows.", length(x)))
   }
-  with_attributes(x, dim = c(length(x), 1L), dimnames = if (!is.null(names(x))) list(names(x), NULL))
+  with_attributes(
+    x,
+    dim = c(length(x), 1L),
+    dimnames = if (!is.null(names(x))) list(names(x), NULL)
+  )
 }

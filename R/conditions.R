@@ -15,9 +15,15 @@ stop_kiln <- function(kind, message) {
 base_message <- function(text) gettext(text, domain = "R")
 
 stop_shape <- function(text, x, y) {
-  stop_kiln("shape", sprintf(
-    "%s\nThe shapes are %s and %s.", base_message(text), describe_shape(x), describe_shape(y)
-  ))
+  stop_kiln(
+    "shape",
+    sprintf(
+      "%s\nThe shapes are %s and %s.",
+      base_message(text),
+      describe_shape(x),
+      describe_shape(y)
+    )
+  )
 }
 
 describe_shape <- function(x) {
@@ -31,7 +37,9 @@ warn_as_base <- function(text, call = entry_call()) {
 
 resignal <- function(condition, call) {
   condition$call <- call
-  if (inherits(condition, "error")) stop(condition)
+  if (inherits(condition, "error")) {
+    stop(condition)
+  }
   warning(condition)
   invokeRestart("muffleWarning")
 }

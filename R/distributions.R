@@ -35,11 +35,17 @@ distribution <- function(.name, .call, ...) {
     return(if (is_standard) op(standard, x) else op(standard, x, location, scale))
   }
   if (startsWith(.name, "p")) {
-    if (!is_standard) x <- op(paste0("standardise_", family), x, location, scale)
+    if (!is_standard) {
+      x <- op(paste0("standardise_", family), x, location, scale)
+    }
     return(op(standard, if (flags[[1L]]) x else op("-", x)))
   }
-  if (!is_standard) x <- op("screen_probability", x, location, scale)
+  if (!is_standard) {
+    x <- op("screen_probability", x, location, scale)
+  }
   z <- op(standard, x)
-  if (!flags[[1L]]) z <- op("-", 0, z)
+  if (!flags[[1L]]) {
+    z <- op("-", 0, z)
+  }
   if (is_standard) z else op(paste0("rescale_", family), z, location, scale)
 }

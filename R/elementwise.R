@@ -9,9 +9,34 @@ apply_op <- function(name, ..., like = NULL, keeps_all = TRUE, call = NULL) {
 arithmetic_operators <- c("+", "-", "*", "/", "^", "%%", "%/%")
 binary_operators <- c(arithmetic_operators, "==", "!=", "<", "<=", ">", ">=", "&", "|")
 math_functions <- c(
-  "abs", "sign", "sqrt", "floor", "ceiling", "exp", "expm1", "log2", "log10", "log1p", "cos", "sin",
-  "tan", "cospi", "sinpi", "tanpi", "acos", "asin", "atan", "cosh", "sinh", "tanh", "acosh",
-  "asinh", "atanh", "lgamma", "digamma", "trigamma"
+  "abs",
+  "sign",
+  "sqrt",
+  "floor",
+  "ceiling",
+  "exp",
+  "expm1",
+  "log2",
+  "log10",
+  "log1p",
+  "cos",
+  "sin",
+  "tan",
+  "cospi",
+  "sinpi",
+  "tanpi",
+  "acos",
+  "asin",
+  "atan",
+  "cosh",
+  "sinh",
+  "tanh",
+  "acosh",
+  "asinh",
+  "atanh",
+  "lgamma",
+  "digamma",
+  "trigamma"
 )
 
 no_operand <- structure(list(), class = "no_operand")
@@ -29,7 +54,9 @@ direct_methods <- c(
 
 register_direct_methods <- function() {
   # .Call() has less to check in a bare address.
-  for (entry in c("ffi_operator", "ffi_math")) assign(entry, get(entry)$address, topenv())
+  for (entry in c("ffi_operator", "ffi_math")) {
+    assign(entry, get(entry)$address, topenv())
+  }
   for (name in names(direct_methods)) {
     for (class in c(names(leading_classes), "gpuarray")) {
       registerS3method(name, class, direct_methods[[name]], envir = baseenv())
@@ -66,7 +93,9 @@ unusual_operator <- function(operation) {
   example <- on_host(name, lapply(list(x, y), stand_in), stays = FALSE)
   without_dim <- function(operand) if (is.array(operand)) with_attributes(operand) else operand
   result <- .Call(ffi_operator, name, without_dim(x), without_dim(y))
-  if (is.null(names(example))) names(result) <- NULL
+  if (is.null(names(example))) {
+    names(result) <- NULL
+  }
   result
 }
 
@@ -99,7 +128,11 @@ longest <- function(...) {
 gamma.gpuarray <- function(x) {
   call <- call("gamma", substitute(x))
   checked <- apply_op("gamma_argument", x, like = x, call = call)
-  if (is.null(checked)) on_host("gamma", list(x)) else apply_op("gamma", checked, like = x, call = call)
+  if (is.null(checked)) {
+    on_host("gamma", list(x))
+  } else {
+    apply_op("gamma", checked, like = x, call = call)
+  }
 }
 
 log.gpuarray <- function(x, base) {

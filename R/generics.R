@@ -4,7 +4,10 @@
 # Each shape has a leading class that extends the base class, so that other packages' S4 methods
 # accept a gpuarray.
 leading_classes <- c(
-  gpulogical = "logical", gpuinteger = "integer", gpudouble = "numeric", gpumatrix = "matrix",
+  gpulogical = "logical",
+  gpuinteger = "integer",
+  gpudouble = "numeric",
+  gpumatrix = "matrix",
   gpundarray = "array"
 )
 

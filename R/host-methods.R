@@ -67,6 +67,8 @@ as.data.frame.gpuarray <- function(x, row.names = NULL, optional = FALSE, ...) {
   plain <- host_vector(x)
   result <- as.data.frame(plain, row.names = row.names, optional = optional, ...)
   # A vector's column is named after the expression that gave it.
-  if (length(dim(x)) < 2L && identical(names(result), "plain")) names(result) <- deparse1(substitute(x))
+  if (length(dim(x)) < 2L && identical(names(result), "plain")) {
+    names(result) <- deparse1(substitute(x))
+  }
   result
 }

@@ -11,7 +11,9 @@ gpu_info <- function() {
     reason = if (!is_usable) {
       conditionMessage(current)
     } else if (current$backend == "cpu") {
-      cuda$problem %||% session$problem %||% "The CPU was chosen; gpu_backend(\"cuda\") selects the GPU."
+      cuda$problem %||%
+        session$problem %||%
+        "The CPU was chosen; gpu_backend(\"cuda\") selects the GPU."
     },
     memory = c(total = current$memory, in_use = current$in_use),
     threads = current$threads,
@@ -27,7 +29,9 @@ gpu_info <- function() {
   structure(info, class = "gpu_info")
 }
 
-cuda_version <- function(number) if (number > 0L) sprintf("%d.%d", number %/% 1000L, number %% 1000L %/% 10L)
+cuda_version <- function(number) {
+  if (number > 0L) sprintf("%d.%d", number %/% 1000L, number %% 1000L %/% 10L)
+}
 
 self_test <- function() {
   x <- c(seq(-4, 4, length.out = 4999), NA)
@@ -43,9 +47,17 @@ print.gpu_info <- function(x, ...) {
   rows <- c(
     `Back end` = if (is.na(x$backend)) "none" else sprintf("%s, on %s", x$backend, x$device),
     Reason = x$reason,
-    Memory = sprintf("%s in arrays, of %s", gigabytes(x$memory["in_use"]), gigabytes(x$memory["total"])),
+    Memory = sprintf(
+      "%s in arrays, of %s",
+      gigabytes(x$memory["in_use"]),
+      gigabytes(x$memory["total"])
+    ),
     CPU = sprintf("%d threads, %s loops", x$threads, x$simd),
-    Build = if (is.null(x$compiler)) "without CUDA" else sprintf("%s, for %s", x$compiler, x$architectures),
+    Build = if (is.null(x$compiler)) {
+      "without CUDA"
+    } else {
+      sprintf("%s, for %s", x$compiler, x$architectures)
+    },
     Driver = sprintf("supports CUDA %s", x$driver),
     x$libraries,
     structure(

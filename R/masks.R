@@ -8,20 +8,26 @@ mask <- function(name, package, is_for_device, on_device) {
   parameters <- formals(args(eval(original)))
   has_dots <- "..." %in% names(parameters)
   # Another package's version may take arguments that the original does not.
-  if (!has_dots) parameters <- c(parameters, formals(function(...) NULL))
+  if (!has_dots) {
+    parameters <- c(parameters, formals(function(...) NULL))
+  }
   arguments <- lapply(names(parameters), as.name)
   names(arguments) <- base::ifelse(names(parameters) == "...", "", names(parameters))
   forward <- as.call(c(original, arguments))
   known_arguments <- if (has_dots) arguments else arguments[-length(arguments)]
   device_call <- as.call(c(as.list(on_device), known_arguments))
-  if (!has_dots) is_for_device <- bquote(...length() == 0L && .(is_for_device))
+  if (!has_dots) {
+    is_for_device <- bquote(...length() == 0L && .(is_for_device))
+  }
 
   body <- bquote({
     if (.(is_for_device)) {
       return(.(device_call))
     }
     # Dispatch hands over the very promises and the caller's frame, as no ordinary call can.
-    if (masks_another(.(name), .(original), parent.frame())) UseMethod(.(name), masked_object)
+    if (masks_another(.(name), .(original), parent.frame())) {
+      UseMethod(.(name), masked_object)
+    }
     withCallingHandlers(.(forward), condition = function(condition) {
       if (identical(conditionCall(condition), quote(.(forward)))) {
         resignal(condition, own_call(parent.env(environment())))

@@ -16,11 +16,17 @@ corner <- function(x, all_rows, rows, columns = 1) {
 
 print.gpuarray <- function(x, ...) {
   device <- .Call(ffi_residence, x)
-  if (is.null(device)) { # The class is only a hint: the values are on the host.
+  if (is.null(device)) {
+    # The class is only a hint: the values are on the host.
     print(host_vector(x), ...)
     return(invisible(x))
   }
-  cat(sprintf("<gpuarray: %s %s on %s>\n", typeof(x), describe_shape(x), describe_residence(device)))
+  cat(sprintf(
+    "<gpuarray: %s %s on %s>\n",
+    typeof(x),
+    describe_shape(x),
+    describe_residence(device)
+  ))
   if (length(x) <= shown_values) {
     print(host_vector(x), ...)
   } else {
@@ -37,24 +43,44 @@ preview <- function(x) {
     count <- shown_rows * shown_columns
     return(structure(corner(x, length(x), count), names = names(x)[seq_len(count)]))
   }
-  shown <- c(min(extents[1L], shown_rows), min(extents[2L], shown_columns), rep(1, length(extents) - 2L))
+  shown <- c(
+    min(extents[1L], shown_rows),
+    min(extents[2L], shown_columns),
+    rep(1, length(extents) - 2L)
+  )
   labels <- dimnames(x)
-  for (side in seq_along(labels)) labels[side] <- list(labels[[side]][seq_len(shown[side])])
+  for (side in seq_along(labels)) {
+    labels[side] <- list(labels[[side]][seq_len(shown[side])])
+  }
   array(corner(x, extents[1L], shown[1L], shown[2L]), shown, labels)
 }
 
-str.gpuarray <- function(object, ..., vec.len = getOption("str")$vec.len, give.attr = TRUE,
-                         indent.str = " ") {
+str.gpuarray <- function(
+  object,
+  ...,
+  vec.len = getOption("str")$vec.len,
+  give.attr = TRUE,
+  indent.str = " "
+) {
   device <- .Call(ffi_residence, object)
   if (is.null(device)) {
-    return(str(host_vector(object), ..., vec.len = vec.len, give.attr = give.attr, indent.str = indent.str))
+    return(str(
+      host_vector(object),
+      ...,
+      vec.len = vec.len,
+      give.attr = give.attr,
+      indent.str = indent.str
+    ))
   }
   extents <- dim(object) %||% length(object)
   count <- min(length(object), round(1.25 * vec.len))
   cat(
     sprintf(" gpuarray on %s:", describe_residence(device)),
     c(logical = "logi", integer = "int", double = "num")[[typeof(object)]],
-    sprintf("[%s]", paste(sprintf("%s%.0f", base::ifelse(extents > 0, "1:", ""), extents), collapse = ", ")),
+    sprintf(
+      "[%s]",
+      paste(sprintf("%s%.0f", base::ifelse(extents > 0, "1:", ""), extents), collapse = ", ")
+    ),
     vapply(corner(object, length(object), count), format, "", digits = getOption("str")$digits.d),
     if (count < length(object)) "..."
   )

@@ -2,7 +2,9 @@
 
 matrix_product <- function(name, x, y) {
   is_self_product <- is.null(y) && name != "%*%"
-  if (is_self_product) y <- x
+  if (is_self_product) {
+    y <- x
+  }
   transposed <- c(name == "crossprod", name == "tcrossprod")
   extents <- if (is_operand(x) && is_operand(y)) product_extents(name, x, y, is_self_product)
   # Base R takes labels from a one-dimensional array too, but only in an outer product.
@@ -10,13 +12,19 @@ matrix_product <- function(name, x, y) {
     return(other_product(name, x, if (!is_self_product) y))
   }
   if (any(extents[1:2] > .Machine$integer.max) || prod(extents[1:2]) > 2^52) {
-    stop_kiln("size", sprintf(
-      "The product would be %.0f x %.0f, which is more than an R matrix can hold.",
-      extents[1L], extents[2L]
-    ))
+    stop_kiln(
+      "size",
+      sprintf(
+        "The product would be %.0f x %.0f, which is more than an R matrix can hold.",
+        extents[1L],
+        extents[2L]
+      )
+    )
   }
   labels <- c(side_labels(x, 1L + transposed[1L]), side_labels(y, 2L - transposed[2L]))
-  if (is.null(labels[[1L]]) && is.null(labels[[2L]])) labels <- NULL
+  if (is.null(labels[[1L]]) && is.null(labels[[2L]])) {
+    labels <- NULL
+  }
   result <- .Call(ffi_product, x, y, extents, transposed)
   with_attributes(result, dim = extents[1:2], dimnames = labels)
 }
@@ -28,7 +36,11 @@ side_labels <- function(x, side) if (is.matrix(x)) dimnames(x)[side] %||% list(N
 # The other operand may be an S4 matrix, whose methods base R's functions do not all reach.
 other_product <- function(name, x, y) {
   generic <- if (isS4(x) || isS4(y)) getGeneric(name, mustFind = FALSE)
-  from <- if (is.null(generic) || name == "%*%") baseenv() else list2env(structure(list(generic), names = name))
+  from <- if (is.null(generic) || name == "%*%") {
+    baseenv()
+  } else {
+    list2env(structure(list(generic), names = name))
+  }
   on_host(name, list(x, y), from = from)
 }
 
@@ -36,12 +48,20 @@ other_product <- function(name, x, y) {
 product_extents <- function(name, x, y, is_self_product) {
   left <- if (is.matrix(x)) dim(x) else length(x)
   right <- if (is.matrix(y)) dim(y) else length(y)
-  if (name == "crossprod") left <- rev(left)
-  if (name == "tcrossprod") right <- rev(right)
-  if (length(left) == 2L && left[2L] == right[1L] && (length(right) == 2L || name != "tcrossprod")) {
+  if (name == "crossprod") {
+    left <- rev(left)
+  }
+  if (name == "tcrossprod") {
+    right <- rev(right)
+  }
+  if (
+    length(left) == 2L && left[2L] == right[1L] && (length(right) == 2L || name != "tcrossprod")
+  ) {
     return(as.double(c(left[1L], c(right, 1L)[2L], right[1L])))
   }
-  extents <- if (length(left) + length(right) < 4L) ask_base_for_extents(name, x, y, is_self_product)
+  extents <- if (length(left) + length(right) < 4L) {
+    ask_base_for_extents(name, x, y, is_self_product)
+  }
   extents %||% stop_shape("non-conformable arguments", x, y)
 }
 
@@ -54,7 +74,9 @@ ask_base_for_extents <- function(name, x, y, is_self_product) {
     shape <- match(shape, sizes) - 1L
     if (length(shape) == 2L) matrix(0, shape[1L], shape[2L]) else numeric(shape)
   })
-  if (is_self_product) tiny[2L] <- list(NULL)
+  if (is_self_product) {
+    tiny[2L] <- list(NULL)
+  }
   found <- tryCatch(dim(get(name, baseenv())(tiny[[1L]], tiny[[2L]])), error = function(e) NULL)
   if (is.null(found)) {
     return(NULL)

@@ -3,7 +3,10 @@
 gpu_profile <- function(expr) {
   outer <- session$profile
   profile <- list2env(list(
-    events = list(), frame = sys.nframe(), caller = parent.frame(), expr = substitute(expr)
+    events = list(),
+    frame = sys.nframe(),
+    caller = parent.frame(),
+    expr = substitute(expr)
   ))
   session$profile <- profile
   on.exit({
@@ -12,12 +15,17 @@ gpu_profile <- function(expr) {
   })
   .Call(ffi_set_profiling, TRUE)
   expr
-  if (!is.null(outer)) outer$events <- c(outer$events, profile$events)
+  if (!is.null(outer)) {
+    outer$events <- c(outer$events, profile$events)
+  }
 
   column <- function(name, empty) c(empty, unlist(lapply(profile$events, `[[`, name)))
   events <- data.frame(
-    event = column("event", character()), name = column("name", character()),
-    call = column("call", character()), bytes = column("bytes", double()), ms = column("ms", double())
+    event = column("event", character()),
+    name = column("name", character()),
+    call = column("call", character()),
+    bytes = column("bytes", double()),
+    ms = column("ms", double())
   )
   structure(events, class = c("gpu_profile", "data.frame"))
 }
@@ -47,7 +55,9 @@ record_host_work <- function(name, started) {
 responsible_call <- function(profile) {
   parents <- sys.parents()
   for (frame in rev(seq_along(parents)[-seq_len(profile$frame)])) {
-    if (parents[frame] >= frame) next
+    if (parents[frame] >= frame) {
+      next
+    }
     caller <- sys.frame(parents[frame])
     home <- topenv(caller)
     if (identical(home, topenv(profile$caller)) || !isNamespace(home)) {
@@ -66,7 +76,11 @@ describe_call <- function(call) {
 profile_totals <- function(x) {
   x <- as.data.frame(x)
   key <- paste(x$event, x$call)
-  totals <- rowsum(cbind(times = rep(1, nrow(x)), MB = x$bytes / 1e6, ms = x$ms), key, reorder = FALSE)
+  totals <- rowsum(
+    cbind(times = rep(1, nrow(x)), MB = x$bytes / 1e6, ms = x$ms),
+    key,
+    reorder = FALSE
+  )
   totals <- data.frame(x[!duplicated(key), c("event", "call")], totals, row.names = NULL)
   totals[order(-totals$ms), ]
 }
@@ -76,7 +90,9 @@ print.gpu_profile <- function(x, ...) {
     return(NextMethod())
   }
   cat(sprintf("<gpu_profile: %d events, %.3f ms>\n", nrow(x), sum(x$ms)))
-  if (nrow(x) > 0L) print(profile_totals(x), digits = 3L, row.names = FALSE, right = FALSE)
+  if (nrow(x) > 0L) {
+    print(profile_totals(x), digits = 3L, row.names = FALSE, right = FALSE)
+  }
   invisible(x)
 }
 
@@ -86,13 +102,25 @@ plot.gpu_profile <- function(x, ..., top = 15L) {
   }
   totals <- utils::head(profile_totals(x), top)
   totals <- totals[rev(seq_len(nrow(totals))), ]
-  colours <- c(upload = "#E69F00", download = "#D55E00", kernel = "#0072B2", compile = "#999999", host = "#CC79A7")
+  colours <- c(
+    upload = "#E69F00",
+    download = "#D55E00",
+    kernel = "#0072B2",
+    compile = "#999999",
+    host = "#CC79A7"
+  )
   labels <- strtrim(totals$call, 32L)
   old <- graphics::par(mai = c(0.9, max(graphics::strwidth(labels, "inches")) + 0.4, 0.4, 0.3))
   on.exit(graphics::par(old))
   graphics::barplot(
-    totals$ms, names.arg = labels, horiz = TRUE, las = 1L, border = NA, col = colours[totals$event],
-    xlab = "milliseconds", ...
+    totals$ms,
+    names.arg = labels,
+    horiz = TRUE,
+    las = 1L,
+    border = NA,
+    col = colours[totals$event],
+    xlab = "milliseconds",
+    ...
   )
   shown <- colours[names(colours) %in% totals$event]
   graphics::legend("bottomright", names(shown), fill = shown, border = NA, bty = "n")

@@ -2,10 +2,17 @@
 
 # Like base R's, it evaluates `yes` and `no` only if some element needs them.
 ifelse <- mask(
-  "ifelse", "base",
-  bquote(.(gpu_among("test")) || is.logical(test) && length(test) > 1L && !is.object(test) && (
-    any(test, na.rm = TRUE) && .(gpu_among("yes")) || !all(test, na.rm = TRUE) && .(gpu_among("no"))
-  )),
+  "ifelse",
+  "base",
+  bquote(
+    .(gpu_among("test")) ||
+      is.logical(test) &&
+        length(test) > 1L &&
+        !is.object(test) &&
+        (any(test, na.rm = TRUE) &&
+          .(gpu_among("yes")) ||
+          !all(test, na.rm = TRUE) && .(gpu_among("no")))
+  ),
   quote(device_ifelse())
 )
 
@@ -19,8 +26,12 @@ device_ifelse <- function(test, yes, no) {
     apply_op("as.logical", test, like = test)
   }
   seen <- extremes(choice, until = function(seen) seen[1L] < seen[2L])
-  if (seen[2L] < 1) yes <- NA
-  if (seen[1L] > 0) no <- NA
+  if (seen[2L] < 1) {
+    yes <- NA
+  }
+  if (seen[1L] > 0) {
+    no <- NA
+  }
   result <- if (is_usual) apply_op("ifelse", choice, yes, no, like = choice)
   result %||% on_host("ifelse", list(test, yes, no))
 }
@@ -37,8 +48,13 @@ parallel_extreme <- function(.name, ..., na.rm) {
   # The result has the first operand's attributes, but its shape only if the length fits.
   is_short <- sizes[1L] < size
   keeps_others <- is_short && !all(names(attributes(first)) %in% c("class", "names"))
-  if (length(operands) < 2L || any(sizes == 0) || keeps_others || !is_flag(na.rm) ||
-        !all(vapply(operands, is_operand, NA))) {
+  if (
+    length(operands) < 2L ||
+      any(sizes == 0) ||
+      keeps_others ||
+      !is_flag(na.rm) ||
+      !all(vapply(operands, is_operand, NA))
+  ) {
     return(on_host(name, c(operands, list(na.rm = na.rm))))
   }
   if (any(size %% sizes != 0)) {

@@ -8,9 +8,14 @@ tune <- function(setting, value) invisible(.Call(ffi_tune, setting, value))
 
 use_executor <- function(executor) {
   if (!executor %in% executors) {
-    stop_kiln("argument", sprintf(
-      "KILN_EXECUTOR must be one of %s, not \"%s\".", toString(dQuote(executors, FALSE)), executor
-    ))
+    stop_kiln(
+      "argument",
+      sprintf(
+        "KILN_EXECUTOR must be one of %s, not \"%s\".",
+        toString(dQuote(executors, FALSE)),
+        executor
+      )
+    )
   }
   tune("executor", match(executor, executors) - 1L)
 }
@@ -57,7 +62,9 @@ choose_default_device <- function(unused) {
     return(select_backend(backend, "KILN_BACKEND"))
   }
   tryCatch(select_gpu(0L), kiln_error = function(problem) {
-    if (inherits(problem, "kiln_error_argument")) stop(problem)
+    if (inherits(problem, "kiln_error_argument")) {
+      stop(problem)
+    }
     select_backend("cpu")
     session$problem <- conditionMessage(problem)
     message("kiln is running on the CPU. ", session$problem)
@@ -97,7 +104,9 @@ wrapper_samples <- function() {
 .onLoad <- function(libname, pkgname) {
   .Call(ffi_load, topenv(), wrapper_samples())
   register_direct_methods()
-  if (!tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")) tune("threads", 2L)
+  if (!tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")) {
+    tune("threads", 2L)
+  }
   reg.finalizer(session, function(session) .Call(ffi_quiesce), onexit = TRUE)
 }
 

@@ -17,7 +17,9 @@ replace_attribute <- function(replace, x, value) {
 `dimnames<-.gpuarray` <- function(x, value) replace_attribute(`dimnames<-`, x, value)
 `names<-.gpuarray` <- function(x, value) replace_attribute(`names<-`, x, value)
 
-drop_extents <- function(x) .Call(ffi_set_classed, base::drop(.Call(ffi_set_classed, x, FALSE)), TRUE)
+drop_extents <- function(x) {
+  .Call(ffi_set_classed, base::drop(.Call(ffi_set_classed, x, FALSE)), TRUE)
+}
 
 t.gpuarray <- function(x) {
   rank <- length(dim(x))

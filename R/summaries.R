@@ -48,8 +48,11 @@ extremes <- function(x, until = NULL) {
 # say for `x`, types and warnings included.
 stand_in <- function(x, name, finite) {
   values <- with_attributes(x)
-  if (length(x) > 0L && finite) values <- apply_op("ifelse", is.finite(values), values, NA)
-  seen <- switch(name,
+  if (length(x) > 0L && finite) {
+    values <- apply_op("ifelse", is.finite(values), values, NA)
+  }
+  seen <- switch(
+    name,
     any = extremes(as.logical(values), until = function(seen) seen[2L] > 0),
     all = extremes(as.logical(values), until = function(seen) seen[1L] < 1),
     extremes(values)

@@ -82,7 +82,9 @@ static const void *readable_values(SEXP x) {
   return values != NULL ? values : DATAPTR_RO(x);
 }
 
-static double real_elt_method(SEXP x, R_xlen_t i) { return ((const double *)readable_values(x))[i]; }
+static double real_elt_method(SEXP x, R_xlen_t i) {
+  return ((const double *)readable_values(x))[i];
+}
 
 static int integer_elt_method(SEXP x, R_xlen_t i) { return ((const int *)readable_values(x))[i]; }
 

@@ -53,7 +53,8 @@ SEXP kiln_device_handle(SEXP x);
 typedef kiln_status (*kiln_job)(void *arguments, kiln_node **result);
 /* Runs a job that has no result, until it has the memory that it needs, or raises its failure. */
 void kiln_run(kiln_device *device, kiln_job job, void *arguments);
-/* The same for a job whose result keeps at most `length` values alive in any one array. Returns a handle for it. */
+/* The same for a job whose result keeps at most `length` values alive in any one array. Returns a
+ * handle for it. */
 SEXP kiln_make(kiln_device *device, kiln_job job, void *arguments, int64_t length);
 /* Ends an entry point: reports events and warnings, and returns `result`. */
 SEXP kiln_settle(SEXP result);
@@ -73,7 +74,8 @@ void kiln_init_origins(void);
  * one they name the operator that is running. */
 typedef struct {
   SEXP code;
-  bool is_operand; /* `code` is only the argument, which a method can get far sooner than its call. */
+  bool is_operand; /* `code` is only the argument, which a method can get far sooner than its call.
+                    */
 } kiln_blame;
 bool kiln_warnings_are_suppressed(void);
 void kiln_set_origin(kiln_node *node, kiln_blame blame);

@@ -32,7 +32,8 @@ typedef struct {
 
 static kiln_status make_blank(void *arguments, kiln_node **result) {
   const blank *array = arguments;
-  if (array->length == 1) return kiln_new_scalar(array->device, array->type, 1, array->scalar, result);
+  if (array->length == 1)
+    return kiln_new_scalar(array->device, array->type, 1, array->scalar, result);
   return kiln_new_stored(array->device, array->type, array->length, result);
 }
 
@@ -98,12 +99,14 @@ SEXP ffi_host(SEXP x) {
   if (handle == R_NilValue && !Rf_inherits(x, "gpuarray")) return x;
   PROTECT(handle);
   const bool is_plain = !ALTREP(x) || !kiln_is_storable(x);
-  SEXP out = PROTECT(is_plain ? Rf_shallow_duplicate(x) : Rf_allocVector((SEXPTYPE)TYPEOF(x), XLENGTH(x)));
+  SEXP out =
+      PROTECT(is_plain ? Rf_shallow_duplicate(x) : Rf_allocVector((SEXPTYPE)TYPEOF(x), XLENGTH(x)));
   if (handle != R_NilValue && DATAPTR_OR_NULL(x) == NULL) {
     download_job job = {kiln_node_of(handle), kiln_host_values(out)};
     kiln_run(job.node->device, download, &job);
   } else if (!is_plain && XLENGTH(x) > 0) {
-    memcpy(kiln_host_values(out), DATAPTR_RO(x), (size_t)XLENGTH(x) * kiln_type_size(kiln_type_of(x)));
+    memcpy(kiln_host_values(out), DATAPTR_RO(x),
+           (size_t)XLENGTH(x) * kiln_type_size(kiln_type_of(x)));
   }
   SHALLOW_DUPLICATE_ATTRIB(out, x);
   Rf_setAttrib(out, R_ClassSymbol, kiln_own_class(x));

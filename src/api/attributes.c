@@ -15,7 +15,9 @@ static SEXP usual_classes[SHAPES][TYPES];
 static SEXP make_class(int shape, int type) {
   const char *names[6];
   int count = 0;
-  names[count++] = shape == VECTOR ? vector_leads[type] : shape == MATRIX ? "gpumatrix" : "gpundarray";
+  names[count++] = shape == VECTOR   ? vector_leads[type]
+                   : shape == MATRIX ? "gpumatrix"
+                                     : "gpundarray";
   names[count++] = "gpuarray";
   if (shape == MATRIX) names[count++] = "matrix";
   if (shape != VECTOR) names[count++] = "array";
@@ -55,7 +57,8 @@ static bool is_kiln_name(SEXP name) {
 static R_xlen_t kiln_names_at(SEXP class, R_xlen_t at) {
   for (int shape = 0; shape < SHAPES; shape++) {
     for (int type = 0; type < TYPES; type++) {
-      if (holds_at(class, at, usual_classes[shape][type])) return XLENGTH(usual_classes[shape][type]);
+      if (holds_at(class, at, usual_classes[shape][type]))
+        return XLENGTH(usual_classes[shape][type]);
     }
   }
   return is_kiln_name(STRING_ELT(class, at));

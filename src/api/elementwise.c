@@ -11,7 +11,8 @@ typedef struct {
   R_xlen_t length;
   kiln_type type;
   bool is_bare;
-  kiln_node *node; /* Null for a plain scalar: a handle would cost as much as the rest of the call. */
+  kiln_node
+      *node; /* Null for a plain scalar: a handle would cost as much as the rest of the call. */
   double scalar;
 } operand;
 
@@ -94,7 +95,8 @@ SEXP ffi_apply(SEXP name, SEXP list, SEXP like, SEXP keeps_all, SEXP call) {
     if (!examine(VECTOR_ELT(list, i), &operands[i]) || operands[i].length == 0) return R_NilValue;
     longest = kiln_max(longest, operands[i].length);
   }
-  SEXP out = PROTECT(record(name, operands, arity, like != R_NilValue ? XLENGTH(like) : longest, (kiln_blame){call, false}));
+  SEXP out = PROTECT(record(name, operands, arity, like != R_NilValue ? XLENGTH(like) : longest,
+                            (kiln_blame){call, false}));
   if (out != R_NilValue) {
     if (like != R_NilValue) kiln_copy_attributes(out, like, Rf_asLogical(keeps_all) == TRUE);
     kiln_set_class(out, R_NilValue);

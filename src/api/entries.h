@@ -6,7 +6,7 @@
 
 #define KILN_ENTRIES(X)                                                                            \
   X(ffi_apply, 5)                                                                                  \
-  X(ffi_math, 3) \
+  X(ffi_math, 3)                                                                                   \
   X(ffi_operator, 3)                                                                               \
   X(ffi_operations, 0)                                                                             \
   X(ffi_gpu, 1)                                                                                    \
@@ -29,7 +29,7 @@
   X(ffi_select_device, 1)                                                                          \
   X(ffi_current_device, 0)                                                                         \
   X(ffi_cuda_report, 0)                                                                            \
-  X(ffi_built_with_cuda, 0) \
+  X(ffi_built_with_cuda, 0)                                                                        \
   X(ffi_tune, 2)                                                                                   \
   X(ffi_try_compiling, 2)                                                                          \
   X(ffi_set_profiling, 1)

@@ -46,7 +46,8 @@ bool kiln_warnings_are_suppressed(void) {
   for (SEXP cell = PROTECT(kiln_eval(get_frames)); cell != R_NilValue; cell = CDR(cell), number++) {
     if (!are_suppressed && R_existsVarInFrame(CAR(cell), classes_symbol) &&
         !R_existsVarInFrame(CAR(cell), handlers_symbol)) {
-      are_suppressed = Rf_asLogical(kiln_call_r("suppresses_warnings", Rf_ScalarInteger(number))) == TRUE;
+      are_suppressed =
+          Rf_asLogical(kiln_call_r("suppresses_warnings", Rf_ScalarInteger(number))) == TRUE;
     }
     /* R tidies up after a call only if nothing else refers to its frame. */
     SETCAR(cell, R_NilValue);

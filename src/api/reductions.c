@@ -93,7 +93,8 @@ SEXP ffi_product(SEXP x, SEXP y, SEXP extents, SEXP transposed) {
       kiln_node_of(a),
       kiln_node_of(b),
       {(int64_t)extent[0], (int64_t)extent[1], (int64_t)extent[2], flags[0] != 0, flags[1] != 0}};
-  SEXP out = kiln_new_vector(kiln_make(job.a->device, multiply, &job, job.shape.rows * job.shape.columns));
+  SEXP out =
+      kiln_new_vector(kiln_make(job.a->device, multiply, &job, job.shape.rows * job.shape.columns));
   UNPROTECT(2);
   return kiln_settle(out);
 }

@@ -48,7 +48,9 @@ SEXP ffi_residence(SEXP x) {
   return handle != R_NilValue ? describe_device(kiln_node_of(handle)->device) : R_NilValue;
 }
 
-static SEXP string_or_null(const char *text) { return text != NULL ? Rf_mkString(text) : R_NilValue; }
+static SEXP string_or_null(const char *text) {
+  return text != NULL ? Rf_mkString(text) : R_NilValue;
+}
 
 static SEXP describe_gpus(int count) {
   const char *columns[] = {"name", "architecture", "memory", ""};

@@ -20,7 +20,8 @@ static SEXP view_through(SEXP handle, kiln_map map, int64_t length) {
   PROTECT(handle);
   view_job job = {kiln_node_of(handle), map, length};
   /* A small view keeps its source alive, so it counts as that large. */
-  SEXP out = kiln_new_vector(kiln_make(job.source->device, view, &job, kiln_max(length, job.source->length)));
+  SEXP out = kiln_new_vector(
+      kiln_make(job.source->device, view, &job, kiln_max(length, job.source->length)));
   UNPROTECT(1);
   return kiln_settle(out);
 }

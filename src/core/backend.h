@@ -72,7 +72,7 @@ struct kiln_device {
   char name[256];
   size_t capacity;      /* Bytes of memory. */
   size_t garbage_limit; /* The most that unreachable arrays should hold. */
-  void *scratch;        /* KILN_SCRATCH_BYTES, for reading an array that has no room to be stored. */
+  void *scratch; /* KILN_SCRATCH_BYTES, for reading an array that has no room to be stored. */
   kiln_pool pool;
   kiln_block_cache cache;
   uint32_t flags[KILN_FLAG_WORDS];

@@ -133,7 +133,8 @@ kiln_status kiln_summarise(kiln_node *node, int64_t count, kiln_reducer reducer,
   kiln_device *device = node->device;
   *state = kiln_empty_state(reducer);
   if (count == 0) return KILN_OK;
-  const kiln_reduce_pass pass = {{device->scratch, count, reducer, KILN_FINISH_STATE, false}, 1, false};
+  const kiln_reduce_pass pass = {
+      {device->scratch, count, reducer, KILN_FINISH_STATE, false}, 1, false};
   KILN_TRY(run_reduction(node, &pass));
   KILN_TRY(device->backend->download(device, state, device->scratch, sizeof *state));
   return kiln_wait(device);

@@ -104,7 +104,8 @@ static int emit(planner *state, const visit *current) {
   int slot = 0;
   if (node->opcode < KILN_OP_COUNT) {
     const kiln_op_info *op = &kiln_ops[node->opcode];
-    for (int i = 0; i < op->arity; i++) instruction.operand[i] = (uint8_t)current->operand_values[i];
+    for (int i = 0; i < op->arity; i++)
+      instruction.operand[i] = (uint8_t)current->operand_values[i];
     if (op->warning != KILN_WARN_NONE) slot = add_flag(plan, node);
     instruction.flag = (uint8_t)slot;
     program->cost += op->cost;

@@ -6,8 +6,8 @@
 
 typedef struct {
   kiln_program program;
-  kiln_node *nodes[KILN_MAX_INSTRUCTIONS];  /* The node behind each instruction. */
-  kiln_node *flagged[KILN_MAX_WARNINGS];    /* The node behind each flag bit. */
+  kiln_node *nodes[KILN_MAX_INSTRUCTIONS]; /* The node behind each instruction. */
+  kiln_node *flagged[KILN_MAX_WARNINGS];   /* The node behind each flag bit. */
   int flag_count;
   double bytes_read;
 } kiln_plan;

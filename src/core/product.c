@@ -32,16 +32,15 @@ static kiln_status multiply_doubles(kiln_node *a, kiln_node *b, const kiln_produ
                                     kiln_node *out) {
   KILN_TRY(kiln_compute(a));
   KILN_TRY(kiln_compute(b));
-  const kiln_product product = {
-      .a = a->data,
-      .b = b->data,
-      .out = out->data,
-      .rows = (int32_t)shape->rows,
-      .columns = (int32_t)shape->columns,
-      .inner = (int32_t)shape->inner,
-      .transpose_a = shape->transpose_a,
-      .transpose_b = shape->transpose_b,
-      .is_symmetric = a == b && shape->transpose_a != shape->transpose_b};
+  const kiln_product product = {.a = a->data,
+                                .b = b->data,
+                                .out = out->data,
+                                .rows = (int32_t)shape->rows,
+                                .columns = (int32_t)shape->columns,
+                                .inner = (int32_t)shape->inner,
+                                .transpose_a = shape->transpose_a,
+                                .transpose_b = shape->transpose_b,
+                                .is_symmetric = a == b && shape->transpose_a != shape->transpose_b};
   const double bytes = (double)(kiln_node_bytes(a) + kiln_node_bytes(b) + kiln_node_bytes(out));
   const double started_at = kiln_now();
   KILN_TRY(out->device->backend->multiply(out->device, &product));

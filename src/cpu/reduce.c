@@ -6,8 +6,8 @@
 #include "cpu/interpreter.h"
 
 enum {
-  SHORT_COLUMN = KILN_TILE / KILN_COLUMN_LANES,  /* Up to here, each column is one lane. */
-  LEAST_PART = 8192,                        /* Elements that repay a partial result. */
+  SHORT_COLUMN = KILN_TILE / KILN_COLUMN_LANES, /* Up to here, each column is one lane. */
+  LEAST_PART = 8192,                            /* Elements that repay a partial result. */
   ENOUGH_TASKS = 256
 };
 

@@ -5,9 +5,9 @@
 #include "core/program.h"
 
 enum {
-  KILN_BLOCK = 256,     /* Elements in a register: a whole program's fit in the level 1 cache. */
+  KILN_BLOCK = 256,       /* Elements in a register: a whole program's fit in the level 1 cache. */
   KILN_COLUMN_LANES = 16, /* Independent sums that hide an addition's latency. */
-  KILN_MAX_LANES = 2048 /* Reductions in progress at once, on one thread. */
+  KILN_MAX_LANES = 2048   /* Reductions in progress at once, on one thread. */
 };
 
 /* Many kiln_states, field by field. The padding keeps the fields in different cache sets. */

@@ -24,7 +24,8 @@ static int run_product(const kiln_cublas *cublas, void *handle, const kiln_produ
   double *out = product->out;
   if (columns == 1) {
     const int a_columns = transpose_a ? rows : inner;
-    return cublas->gemv(handle, transpose_a, a_rows, a_columns, &one, a, a_rows, b, 1, &zero, out, 1);
+    return cublas->gemv(handle, transpose_a, a_rows, a_columns, &one, a, a_rows, b, 1, &zero, out,
+                        1);
   }
   if (product->is_symmetric && rows >= LEAST_SYRK_ORDER) {
     return cublas->syrk(handle, CUBLAS_UPPER, transpose_a, rows, inner, &one, a, a_rows, &zero, out,
@@ -37,7 +38,8 @@ static int run_product(const kiln_cublas *cublas, void *handle, const kiln_produ
 kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product) {
   kiln_gpu *gpu = kiln_use_gpu(device);
   const kiln_cublas *cublas = kiln_load_cublas();
-  if (!cublas->library.is_loaded) return kiln_fail(KILN_ERROR_BACKEND, "%s", cublas->library.failure);
+  if (!cublas->library.is_loaded)
+    return kiln_fail(KILN_ERROR_BACKEND, "%s", cublas->library.failure);
   if (gpu->cublas == NULL) {
     KILN_TRY(cublas_status(cublas->create(&gpu->cublas)));
     KILN_TRY(cublas_status(cublas->set_stream(gpu->cublas, gpu->stream)));

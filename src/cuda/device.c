@@ -82,7 +82,8 @@ kiln_cuda_report kiln_cuda_describe(void) {
                             .runtime_version = CUDART_VERSION,
                             .driver_version = driver_version(),
                             .nvrtc = nvrtc->library.is_loaded ? "found" : nvrtc->library.failure,
-                            .cublas = cublas->library.is_loaded ? "found" : cublas->library.failure};
+                            .cublas =
+                                cublas->library.is_loaded ? "found" : cublas->library.failure};
 }
 
 kiln_status kiln_cuda_count(int *count) {
@@ -133,7 +134,8 @@ static kiln_status create_resources(kiln_gpu *gpu) {
   uint64_t keep_all = UINT64_MAX; /* By default a pool gives its memory back at every wait. */
   KILN_TRY_CUDA(cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
   if (gpu->any_flag == NULL) {
-    KILN_TRY_CUDA(cudaHostAlloc((void **)&gpu->any_flag, sizeof *gpu->any_flag, cudaHostAllocMapped));
+    KILN_TRY_CUDA(
+        cudaHostAlloc((void **)&gpu->any_flag, sizeof *gpu->any_flag, cudaHostAllocMapped));
   }
   *gpu->any_flag = 0;
   const struct {
@@ -142,7 +144,8 @@ static kiln_status create_resources(kiln_gpu *gpu) {
   } blocks[] = {
       {&gpu->device.scratch, KILN_SCRATCH_BYTES},
       {(void **)&gpu->flags, sizeof gpu->device.flags},
-      {(void **)&gpu->partials, (KILN_MAX_PARTIALS + KILN_MAX_MERGED_PARTIALS) * sizeof(kiln_state)},
+      {(void **)&gpu->partials,
+       (KILN_MAX_PARTIALS + KILN_MAX_MERGED_PARTIALS) * sizeof(kiln_state)},
   };
   for (size_t i = 0; i < sizeof blocks / sizeof blocks[0]; i++) {
     if (*blocks[i].pointer == NULL) KILN_TRY_CUDA(cudaMalloc(blocks[i].pointer, blocks[i].bytes));

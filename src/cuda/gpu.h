@@ -8,7 +8,7 @@
 
 enum {
   KILN_MAX_COPIERS = 16,
-  KILN_MAX_PARTIALS = 1 << 19,      /* From a pass. */
+  KILN_MAX_PARTIALS = 1 << 19,       /* From a pass. */
   KILN_MAX_MERGED_PARTIALS = 1 << 11 /* From a merge. */
 };
 

@@ -7,14 +7,16 @@
 #include "cuda/kernels.h"
 
 enum {
-  ENOUGH_THREADS = 1 << 20, /* Several waves on the largest cards, so the last one matters little. */
-  NARROW_LIMIT = 1 << 28    /* Below it, index arithmetic has room to overshoot in 31 bits. */
+  ENOUGH_THREADS =
+      1 << 20,           /* Several waves on the largest cards, so the last one matters little. */
+  NARROW_LIMIT = 1 << 28 /* Below it, index arithmetic has room to overshoot in 31 bits. */
 };
 
 static kiln_divisor divisor_of(int64_t value) {
   kiln_divisor divisor = {.value = (uint64_t)value};
   while (((uint64_t)1 << divisor.shift) < divisor.value) divisor.shift++;
-  const uint64_t quotient = (uint64_t)(__extension__((unsigned __int128)1 << (63 + divisor.shift)) / divisor.value);
+  const uint64_t quotient =
+      (uint64_t)(__extension__((unsigned __int128)1 << (63 + divisor.shift)) / divisor.value);
   divisor.magic = quotient + 1;
   divisor.narrow_magic = (uint32_t)(quotient >> 32) + 1;
   return divisor;
@@ -31,7 +33,9 @@ static kiln_source source_of(const kiln_input *input) {
   return source;
 }
 
-static unsigned blocks_for(int64_t threads) { return (unsigned)kiln_ceil_div(threads, KILN_THREADS); }
+static unsigned blocks_for(int64_t threads) {
+  return (unsigned)kiln_ceil_div(threads, KILN_THREADS);
+}
 
 /* The pass reads the elements below `end`, `count` of them. */
 static kiln_status launch_program(kiln_gpu *gpu, const kiln_program *program, kiln_launch *launch,

@@ -3,7 +3,9 @@
 has_gpu <- local({
   found <- NULL
   function() {
-    if (is.null(found)) found <<- nrow(gpu_info()$gpus) > 0L
+    if (is.null(found)) {
+      found <<- nrow(gpu_info()$gpus) > 0L
+    }
     found
   }
 })
@@ -15,7 +17,9 @@ skip_without_gpu <- function() {
 }
 
 with_executor <- function(executor, code) {
-  if (executor != "cpu") skip_without_gpu()
+  if (executor != "cpu") {
+    skip_without_gpu()
+  }
   previous <- suppressMessages(gpu_backend())
   on.exit({
     gpu_backend(previous)
@@ -29,9 +33,12 @@ with_executor <- function(executor, code) {
 test_executors <- function(description, code, executors = c("cpu", "interpreter", "compiled")) {
   code <- substitute(code)
   for (executor in executors) {
-    eval(bquote(testthat::test_that(.(sprintf("%s [%s]", description, executor)), {
-      with_executor(.(executor), .(code))
-    })), parent.frame())
+    eval(
+      bquote(testthat::test_that(.(sprintf("%s [%s]", description, executor)), {
+        with_executor(.(executor), .(code))
+      })),
+      parent.frame()
+    )
   }
 }
 
@@ -81,6 +88,9 @@ run_r <- function(code, variables = character()) {
 
 # The code checks itself with stopifnot(), and must print nothing.
 expect_silent_process <- function(code, variables = character()) {
-  result <- eval(substitute(run_r(code, variables), list(code = substitute(code), variables = variables)))
+  result <- eval(substitute(
+    run_r(code, variables),
+    list(code = substitute(code), variables = variables)
+  ))
   testthat::expect_identical(result, list(output = character(), status = 0L))
 }

@@ -2,10 +2,45 @@
 
 edge_values <- list(
   double = c(
-    -Inf, -1e308, -2^31, -7, -2.5, -1, -0.5, -1e-300, -0, 0, 5e-324, 0.1, 0.5, 1, 1.5, 2, 3, 10,
-    171.5, 2^31 - 1, 2^53, 1e308, Inf, NaN, NA
+    -Inf,
+    -1e308,
+    -2^31,
+    -7,
+    -2.5,
+    -1,
+    -0.5,
+    -1e-300,
+    -0,
+    0,
+    5e-324,
+    0.1,
+    0.5,
+    1,
+    1.5,
+    2,
+    3,
+    10,
+    171.5,
+    2^31 - 1,
+    2^53,
+    1e308,
+    Inf,
+    NaN,
+    NA
   ),
-  integer = c(-.Machine$integer.max, -46341L, -7L, -1L, 0L, 1L, 2L, 3L, 46341L, .Machine$integer.max, NA),
+  integer = c(
+    -.Machine$integer.max,
+    -46341L,
+    -7L,
+    -1L,
+    0L,
+    1L,
+    2L,
+    3L,
+    46341L,
+    .Machine$integer.max,
+    NA
+  ),
   logical = c(TRUE, FALSE, NA)
 )
 
@@ -26,7 +61,14 @@ difference <- function(got, want, ulps = 0, either_missing = FALSE) {
     return(sprintf("attributes %s, not %s", deparse1(attributes(got)), deparse1(attributes(want))))
   }
   if (!is.double(want)) {
-    return(if (!identical(got, want)) sprintf("different at %s", toString(utils::head(which(got != want | is.na(got) != is.na(want))))))
+    return(
+      if (!identical(got, want)) {
+        sprintf(
+          "different at %s",
+          toString(utils::head(which(got != want | is.na(got) != is.na(want))))
+        )
+      }
+    )
   }
   got <- as.vector(unclass(got))
   want <- as.vector(unclass(want))
@@ -35,11 +77,23 @@ difference <- function(got, want, ulps = 0, either_missing = FALSE) {
   wrong <- which(!(is_near | both_missing | (got == want) %in% TRUE))
   if (length(wrong) > 0L) {
     first <- wrong[1L]
-    sprintf("%d wrong; element %d is %.17g, not %.17g", length(wrong), first, got[first], want[first])
+    sprintf(
+      "%d wrong; element %d is %.17g, not %.17g",
+      length(wrong),
+      first,
+      got[first],
+      want[first]
+    )
   }
 }
 
-expect_base <- function(got, want, ulps = 0, either_missing = FALSE, label = deparse1(substitute(got))) {
+expect_base <- function(
+  got,
+  want,
+  ulps = 0,
+  either_missing = FALSE,
+  label = deparse1(substitute(got))
+) {
   force(label)
   problem <- difference(host(got), want, ulps, either_missing)
   testthat::expect(is.null(problem), sprintf("%s: %s", label, problem %||% ""))
@@ -70,9 +124,10 @@ outcome_difference <- function(f, arguments, on_device = 1L, ...) {
     is_right <- inherits(want$value, "failed") && inherits(got$value[[1L]], "kiln_error")
     return(if (!is_right) conditionMessage(got$value[[1L]]))
   }
-  difference(got$value, want$value, ...) %||% if (!identical(got$warnings, want$warnings)) {
-    sprintf("warned {%s}, not {%s}", toString(got$warnings), toString(want$warnings))
-  }
+  difference(got$value, want$value, ...) %||%
+    if (!identical(got$warnings, want$warnings)) {
+      sprintf("warned {%s}, not {%s}", toString(got$warnings), toString(want$warnings))
+    }
 }
 
 # Checks a list of argument lists, as one expectation.
@@ -84,7 +139,13 @@ expect_like_base <- function(f, cases, on_device = 1L, ...) {
   label <- if (is.character(f)) f else deparse1(substitute(f))
   testthat::expect(
     length(cases) > 0L && is.null(problems),
-    paste(c(sprintf("%s, %d of %d cases:", label, length(problems), length(cases)), utils::head(problems, 4L)), collapse = "\n")
+    paste(
+      c(
+        sprintf("%s, %d of %d cases:", label, length(problems), length(cases)),
+        utils::head(problems, 4L)
+      ),
+      collapse = "\n"
+    )
   )
 }
 
@@ -104,10 +165,23 @@ mixes_na_and_nan <- function(...) {
 shaped_values <- function() {
   labelled <- matrix(c(1.5, 2:6), 2L, dimnames = list(side = c("a", "b"), NULL))
   list(
-    2, c(only = 2L), numeric(), c(a = 1, b = 2), c(TRUE, NA, FALSE, TRUE), 1:6,
-    structure(6:1, names = letters[1:6], unit = "m"), structure(c(1, 3), unit = "s", other = 1),
-    matrix(2), matrix(1:6, 2L), matrix(1:6, 3L), labelled, structure(labelled > 2, unit = "kg"),
-    matrix(0, 0L, 3L), array(1:6, 6L, list(key = LETTERS[1:6])), array(1:12, c(2L, 1L, 6L)),
-    table(c(1, 1, 2)), stats::ts(1:6, start = 2000)
+    2,
+    c(only = 2L),
+    numeric(),
+    c(a = 1, b = 2),
+    c(TRUE, NA, FALSE, TRUE),
+    1:6,
+    structure(6:1, names = letters[1:6], unit = "m"),
+    structure(c(1, 3), unit = "s", other = 1),
+    matrix(2),
+    matrix(1:6, 2L),
+    matrix(1:6, 3L),
+    labelled,
+    structure(labelled > 2, unit = "kg"),
+    matrix(0, 0L, 3L),
+    array(1:6, 6L, list(key = LETTERS[1:6])),
+    array(1:12, c(2L, 1L, 6L)),
+    table(c(1, 1, 2)),
+    stats::ts(1:6, start = 2000)
   )
 }

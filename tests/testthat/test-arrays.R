@@ -1,8 +1,17 @@
 test_backends("host() gives back what gpu() took", {
-  values <- c(shaped_values(), edge_values, list(logical(), datasets::EuStockMarkets, I(1:3), 1:3000000))
-  for (x in values) expect_true(identical(host(gpu(x)), x, num.eq = FALSE))
+  values <- c(
+    shaped_values(),
+    edge_values,
+    list(logical(), datasets::EuStockMarkets, I(1:3), 1:3000000)
+  )
+  for (x in values) {
+    expect_true(identical(host(gpu(x)), x, num.eq = FALSE))
+  }
   expect_identical(host(gpu(datasets::mtcars)), as.matrix(datasets::mtcars))
-  expect_identical(host(list(a = gpu(1:2), b = list("text", gpu(2)))), list(a = 1:2, b = list("text", 2)))
+  expect_identical(
+    host(list(a = gpu(1:2), b = list("text", gpu(2)))),
+    list(a = 1:2, b = list("text", 2))
+  )
 })
 
 test_backends("transfers are right on either side of each chunk size", {
@@ -17,7 +26,18 @@ test_backends("transfers are right on either side of each chunk size", {
 test_backends("bad input gets a classed error at the call that made it", {
   x <- gpu(matrix(1:6, 2L))
   failures <- list(
-    type = alist(gpu("a"), gpu(factor(1)), gpu(NULL), gpu(list(1)), gpu(Sys.Date()), gpu(datasets::iris), gpu(1i), x + "a", "a" * x, sum(x, "a")),
+    type = alist(
+      gpu("a"),
+      gpu(factor(1)),
+      gpu(NULL),
+      gpu(list(1)),
+      gpu(Sys.Date()),
+      gpu(datasets::iris),
+      gpu(1i),
+      x + "a",
+      "a" * x,
+      sum(x, "a")
+    ),
     shape = alist(x + t(x), x > 1:7, x * 1:12, crossprod(x, 1:5)),
     memory = alist(gpu(1:1e14)),
     argument = alist(colSums(x, dims = 2), gpu_backend("tpu"), gpu_device(0.5))
@@ -65,7 +85,9 @@ test_backends("reading downloads once, and leaves the array resident", {
   x <- gpu(as.double(1:100))
   total <- 0
   profile <- gpu_profile({
-    for (value in x) total <- total + value
+    for (value in x) {
+      total <- total + value
+    }
     total <- total + x[[7L]] + sum(x)
   })
   expect_identical(total, 10107)
@@ -121,7 +143,9 @@ test_backends("arrays survive gctorture()", {
   x <- gpu(matrix(c(1, -2, 3, 4), 2L, dimnames = list(c("a", "b"), NULL)))
   work <- function(x) list(host(t(x) %*% rowSums(abs(x) + 1:2)), sum(x), (x * 2)[2L])
   expected <- work(host(x))
-  for (warm in 1:3) work(x)
+  for (warm in 1:3) {
+    work(x)
+  }
   gctorture2(if (is_quick()) 200L else 25L)
   on.exit(gctorture(FALSE))
   got <- work(x)

@@ -1,24 +1,67 @@
 exact_functions <- c(
-  "-", "+", "!", "abs", "sign", "sqrt", "floor", "ceiling", "trunc", "round", "is.na",
-  "is.nan", "is.finite", "is.infinite", "as.double", "as.integer", "as.logical"
+  "-",
+  "+",
+  "!",
+  "abs",
+  "sign",
+  "sqrt",
+  "floor",
+  "ceiling",
+  "trunc",
+  "round",
+  "is.na",
+  "is.nan",
+  "is.finite",
+  "is.infinite",
+  "as.double",
+  "as.integer",
+  "as.logical"
 )
 # test-accuracy.R holds these to their own bounds, over their whole domains.
 inexact_functions <- c(
-  "exp", "expm1", "log", "log2", "log10", "log1p", "cos", "sin", "tan", "cospi", "sinpi", "tanpi",
-  "acos", "asin", "atan", "cosh", "sinh", "tanh", "acosh", "asinh", "atanh"
+  "exp",
+  "expm1",
+  "log",
+  "log2",
+  "log10",
+  "log1p",
+  "cos",
+  "sin",
+  "tan",
+  "cospi",
+  "sinpi",
+  "tanpi",
+  "acos",
+  "asin",
+  "atan",
+  "cosh",
+  "sinh",
+  "tanh",
+  "acosh",
+  "asinh",
+  "atanh"
 )
 gamma_functions <- c("gamma", "lgamma", "digamma", "trigamma")
 
 # Past 2^53 a quotient has no units digit, and R's versions differ in what they then say.
 depends_on_version <- function(name, x, y) {
-  quotient <- switch(name, `%%` = , `%/%` = ifelse(is.finite(x) & y != 0, x / y, 0), `^` = ifelse(x == -Inf & is.finite(y), y, 0), 0)
+  quotient <- switch(
+    name,
+    `%%` = ,
+    `%/%` = ifelse(is.finite(x) & y != 0, x / y, 0),
+    `^` = ifelse(x == -Inf & is.finite(y), y, 0),
+    0
+  )
   (abs(quotient) >= 2^53) %in% TRUE
 }
 
 test_that("every row of the operation table is tested", {
   elsewhere <- "^(ifelse|pm(in|ax)|[pqd](norm|logis)|standardise|rescale|screen|square|gamma_argument)"
   here <- c(binary_operators, exact_functions, inexact_functions, gamma_functions, "signif")
-  expect_identical(grep(elsewhere, setdiff(.Call(ffi_operations)$name, here), invert = TRUE), integer())
+  expect_identical(
+    grep(elsewhere, setdiff(.Call(ffi_operations)$name, here), invert = TRUE),
+    integer()
+  )
 })
 
 test_executors("binary operators match base R on every pair of edge values", {
@@ -27,7 +70,13 @@ test_executors("binary operators match base R on every pair of edge values", {
       pair <- all_combinations(edge_values[[types[1L]]], edge_values[[types[2L]]])
       pair <- lapply(pair, `[`, !depends_on_version(name, pair[[1L]], pair[[2L]]))
       either <- do.call(mixes_na_and_nan, pair)
-      expect_like_base(name, list(pair), 1:2, ulps = if (name == "^") 2 else 0, either_missing = either)
+      expect_like_base(
+        name,
+        list(pair),
+        1:2,
+        ulps = if (name == "^") 2 else 0,
+        either_missing = either
+      )
     }
   }
 })
@@ -36,19 +85,31 @@ test_backends("operators promote mixed types as base R does", {
   small <- list(c(-7, 0, 0.5, 3, Inf, NA), c(-7L, 0L, 1L, 3L, NA), c(TRUE, FALSE, NA))
   pairs <- lapply(cases_of(small, small), function(pair) do.call(all_combinations, pair))
   for (name in c(binary_operators, "xor")) {
-    for (on_device in list(1L, 2L, 1:2)) expect_like_base(name, pairs, on_device, ulps = 2 * (name == "^"))
-    expect_like_base(name, cases_of(small, list(2, 2L, TRUE, NA, NA_real_)), ulps = 2 * (name == "^"))
+    for (on_device in list(1L, 2L, 1:2)) {
+      expect_like_base(name, pairs, on_device, ulps = 2 * (name == "^"))
+    }
+    expect_like_base(
+      name,
+      cases_of(small, list(2, 2L, TRUE, NA, NA_real_)),
+      ulps = 2 * (name == "^")
+    )
   }
 })
 
 test_executors("functions of one value match base R on edge values", {
   cases <- cases_of(edge_values["double"])
-  for (name in exact_functions) expect_like_base(name, cases)
+  for (name in exact_functions) {
+    expect_like_base(name, cases)
+  }
   expect_like_base("gamma", list(list(c(1e-320, 1)), list(c(200, 1))))
-  for (name in inexact_functions) expect_like_base(name, cases, ulps = 4)
+  for (name in inexact_functions) {
+    expect_like_base(name, cases, ulps = 4)
+  }
   # Base R itself loses digits in these for a large argument, and beside a zero of digamma().
   moderate <- c(-Inf, -7, -2.5, 0, 0.1, 0.5, 1, 2, 3, 10, Inf, NaN, NA)
-  for (name in gamma_functions) expect_like_base(name, list(list(moderate)), ulps = 16)
+  for (name in gamma_functions) {
+    expect_like_base(name, list(list(moderate)), ulps = 16)
+  }
 })
 
 test_backends("functions of one value take integers and logicals, and warn value by value", {
@@ -79,7 +140,9 @@ test_backends("operators follow base R's rules for shapes and attributes", {
   has_ts <- vapply(pairs, function(pair) any(vapply(pair, stats::is.ts, NA)), NA)
   for (name in c("+", ">", "&")) {
     expect_like_base(name, pairs, 1:2)
-    for (side in 1:2) expect_like_base(name, pairs[!has_ts | getRversion() >= "4.3.0"], side)
+    for (side in 1:2) {
+      expect_like_base(name, pairs[!has_ts | getRversion() >= "4.3.0"], side)
+    }
   }
 })
 
@@ -127,7 +190,9 @@ test_backends("warnings come in the order of their calls, however long the chain
   withCallingHandlers(
     {
       total <- log(x) + asin(x * 2)
-      for (i in 1:2000) total <- total + sin(x)
+      for (i in 1:2000) {
+        total <- total + sin(x)
+      }
       host(total + sqrt(x))
     },
     warning = function(condition) {

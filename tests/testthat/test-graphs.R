@@ -2,12 +2,24 @@
 
 random_step <- function(names) {
   pick <- function() {
-    if (stats::runif(1L) < 0.15) sample(list(2, -0.5, 3L, TRUE, NA), 1L)[[1L]] else as.name(sample(names, 1L))
+    if (stats::runif(1L) < 0.15) {
+      sample(list(2, -0.5, 3L, TRUE, NA), 1L)[[1L]]
+    } else {
+      as.name(sample(names, 1L))
+    }
   }
   newest <- as.name(names[length(names)])
-  switch(sample(4L, 1L, prob = c(6, 2, 1, 1)),
-    call(sample(c("+", "-", "*", "/", "+", "-", "*", "<", ">=", "!=", "&", "|"), 1L), newest, pick()),
-    call(sample(c("-", "abs", "sqrt", "floor", "round", "is.finite", "!", "as.integer"), 1L), pick_name(names)),
+  switch(
+    sample(4L, 1L, prob = c(6, 2, 1, 1)),
+    call(
+      sample(c("+", "-", "*", "/", "+", "-", "*", "<", ">=", "!=", "&", "|"), 1L),
+      newest,
+      pick()
+    ),
+    call(
+      sample(c("-", "abs", "sqrt", "floor", "round", "is.finite", "!", "as.integer"), 1L),
+      pick_name(names)
+    ),
     call(sample(c("pmin", "pmax"), 1L), pick_name(names), pick()),
     call("ifelse", call(">", pick_name(names), 0), newest, pick())
   )
@@ -22,17 +34,25 @@ random_program <- function(steps, extra = NULL) {
   for (step in seq_len(steps)) {
     name <- paste0("v", step)
     value <- random_step(names)
-    if (!is.null(extra) && step %% 2L == 0L) value <- call(sample(extra, 1L), value)
+    if (!is.null(extra) && step %% 2L == 0L) {
+      value <- call(sample(extra, 1L), value)
+    }
     body <- c(body, call("<-", as.name(name), value))
     names <- c(names, name)
   }
   terms <- lapply(names, function(name) bquote(is.na(.(as.name(name))) + 0))
-  result <- Reduce(function(left, right) call("+", left, right), terms, as.name(names[length(names)]))
+  result <- Reduce(
+    function(left, right) call("+", left, right),
+    terms,
+    as.name(names[length(names)])
+  )
   function(x, y, k) eval(as.call(c(as.name("{"), body, result)))
 }
 
 random_inputs <- function(n) {
-  mixed <- function() sample(c(edge_values$double, round(stats::rnorm(100L), 2L)), n, replace = TRUE)
+  mixed <- function() {
+    sample(c(edge_values$double, round(stats::rnorm(100L), 2L)), n, replace = TRUE)
+  }
   list(mixed(), mixed(), sample(edge_values$integer, n, replace = TRUE))
 }
 
@@ -46,7 +66,19 @@ test_backends("random graphs match base R", {
 
 test_that("the two GPU tiers agree bit for bit", {
   set.seed(9)
-  inexact <- c("exp", "log", "log1p", "sin", "tanh", "pnorm", "qnorm", "plogis", "dnorm", "lgamma", "atan")
+  inexact <- c(
+    "exp",
+    "log",
+    "log1p",
+    "sin",
+    "tanh",
+    "pnorm",
+    "qnorm",
+    "plogis",
+    "dnorm",
+    "lgamma",
+    "atan"
+  )
   for (case in seq_len(if (is_quick()) 2L else 12L)) {
     program <- random_program(6L, inexact)
     inputs <- random_inputs(30000L)
@@ -56,7 +88,11 @@ test_that("the two GPU tiers agree bit for bit", {
       dim(finite) <- c(300L, 100L)
       list(sum(finite), host(rowSums(finite)), host(value))
     }
-    expect_true(identical(with_executor("interpreter", run()), with_executor("compiled", run()), num.eq = FALSE))
+    expect_true(identical(
+      with_executor("interpreter", run()),
+      with_executor("compiled", run()),
+      num.eq = FALSE
+    ))
   }
 })
 
@@ -64,7 +100,9 @@ test_that("the CPU's results depend on neither its threads nor its vector width"
   with_executor("cpu", {
     set.seed(10)
     x <- gpu(matrix(stats::rnorm(6e5) * 10^stats::runif(6e5, -8, 8), 3000L))
-    run <- function() host(list(sum(x / 3), prod(x), colSums(x * x), rowMeans(sqrt(abs(x))), sin(x) > 2))
+    run <- function() {
+      host(list(sum(x / 3), prod(x), colSums(x * x), rowMeans(sqrt(abs(x))), sin(x) > 2))
+    }
     usual <- current_device()
     expected <- run()
     expect_identical(with_setting("threads", 1L, usual$threads, run()), expected)
@@ -78,8 +116,15 @@ test_backends("a long chain is computed in pieces, with bounded memory", {
   step <- function(x, y) x * 0.5 + y
   x <- y <- as.double(1:50)
   lazy <- resident <- gpu(x)
-  kernels <- events_of("kernel", for (i in 1:5000) lazy <- step(lazy, resident))
-  for (i in 1:5000) x <- step(x, y)
+  kernels <- events_of(
+    "kernel",
+    for (i in 1:5000) {
+      lazy <- step(lazy, resident)
+    }
+  )
+  for (i in 1:5000) {
+    x <- step(x, y)
+  }
   expect_base(lazy, x)
   expect_lt(nrow(kernels), 150L)
 })
@@ -101,7 +146,9 @@ test_backends("a costly node is stored when it is needed again, and a cheap one 
   x <- gpu(seq(0.1, 3, length.out = 1000L))
   costly <- pnorm(log(x) / sqrt(x)) * exp(-x)
   cheap <- x + 1
-  passes <- function(value) replicate(3L, paste(events_of("kernel", sum(value * 2))$name, collapse = " "))
+  passes <- function(value) {
+    replicate(3L, paste(events_of("kernel", sum(value * 2))$name, collapse = " "))
+  }
   expect_identical(passes(costly), c("reduce", "map reduce", "reduce"))
   expect_identical(passes(cheap), rep("reduce", 3L))
 })

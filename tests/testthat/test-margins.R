@@ -3,8 +3,19 @@ margins <- c("colSums", "rowSums", "colMeans", "rowMeans")
 test_executors("margins are right for tall, wide and odd shapes", {
   set.seed(4)
   shapes <- list(
-    c(1, 1), c(1, 700), c(700, 1), c(3, 20011), c(20011, 3), c(17, 33), c(100, 1001), c(256, 40),
-    c(257, 1100), c(512, 17), c(513, 17), c(2049, 70), c(5000, 3)
+    c(1, 1),
+    c(1, 700),
+    c(700, 1),
+    c(3, 20011),
+    c(20011, 3),
+    c(17, 33),
+    c(100, 1001),
+    c(256, 40),
+    c(257, 1100),
+    c(512, 17),
+    c(513, 17),
+    c(2049, 70),
+    c(5000, 3)
   )
   for (shape in shapes) {
     x <- matrix(round(stats::rnorm(prod(shape), 3) * 2^20) / 2^20, shape[1L])

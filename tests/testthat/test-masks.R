@@ -1,10 +1,30 @@
 test_that("plain input gets base R's values and conditions, under its own call", {
-  originals <- list2env(parent = baseenv(), mget(c("var", "sd", "pnorm", "qnorm", "dnorm", "plogis", "qlogis"), asNamespace("stats")))
+  originals <- list2env(
+    parent = baseenv(),
+    mget(c("var", "sd", "pnorm", "qnorm", "dnorm", "plogis", "qlogis"), asNamespace("stats"))
+  )
   calls <- alist(
-    ifelse(c(a = TRUE, b = NA), "x", stop("unneeded")), ifelse(FALSE, stop("unneeded"), 1), ifelse(),
-    pmin(1:3, 1:2), pmax(), pmax("a", "b"), pmin(c(1, NA), 0, na.rm = TRUE), var("a"), var(1:3, use = "nonsense"),
-    var(1:3, 3:1), var(c(1, NA, 3), na.rm = TRUE), sd(1:4), pnorm("a"), pnorm(1, lower = FALSE), pnorm(1, extra = 2),
-    qnorm(2), dnorm(1, sd = -1), plogis(0:1, 1), qlogis(2), 1:2 %*% 1:3, diag(2) %*% 1:2
+    ifelse(c(a = TRUE, b = NA), "x", stop("unneeded")),
+    ifelse(FALSE, stop("unneeded"), 1),
+    ifelse(),
+    pmin(1:3, 1:2),
+    pmax(),
+    pmax("a", "b"),
+    pmin(c(1, NA), 0, na.rm = TRUE),
+    var("a"),
+    var(1:3, use = "nonsense"),
+    var(1:3, 3:1),
+    var(c(1, NA, 3), na.rm = TRUE),
+    sd(1:4),
+    pnorm("a"),
+    pnorm(1, lower = FALSE),
+    pnorm(1, extra = 2),
+    qnorm(2),
+    dnorm(1, sd = -1),
+    plogis(0:1, 1),
+    qlogis(2),
+    1:2 %*% 1:3,
+    diag(2) %*% 1:2
   )
   for (call in calls) {
     run <- function(frame) tryCatch(eval(call, frame), condition = identity)
@@ -34,9 +54,13 @@ test_that("the S4 generics leave plain input as it was", {
 
 test_that("attaching is silent, and another package's version of a name keeps working", {
   expect_silent_process({
-    attach(name = "other", warn.conflicts = FALSE, list(
-      sd = function(x, extra = 0) list(substitute(x), parent.frame(), extra)
-    ))
+    attach(
+      name = "other",
+      warn.conflicts = FALSE,
+      list(
+        sd = function(x, extra = 0) list(substitute(x), parent.frame(), extra)
+      )
+    )
     library(kiln)
     gpu_backend("cpu")
     caller <- function(a) identical(sd(a + 1, extra = 2), list(quote(a + 1), environment(), 2))
@@ -57,7 +81,11 @@ test_that("kiln and Matrix work in either attach order", {
       x <- suppressMessages(gpu(plain))
       sparse <- Matrix(plain, sparse = TRUE, doDiag = FALSE)
       for (f in list(colSums, rowMeans, drop, crossprod, tcrossprod, t, function(x) x %*% x)) {
-        stopifnot(inherits(f(x), "gpuarray"), identical(host(f(x)), f(plain)), all(f(sparse) == f(plain)))
+        stopifnot(
+          inherits(f(x), "gpuarray"),
+          identical(host(f(x)), f(plain)),
+          all(f(sparse) == f(plain))
+        )
       }
       for (f in list(`%*%`, crossprod, tcrossprod, `+`)) {
         stopifnot(all(f(sparse, x) == f(plain, plain)), all(f(x, sparse) == f(plain, plain)))
@@ -75,8 +103,16 @@ test_that("other packages' S3 and S4 methods accept a gpuarray", {
     assign("kind.numeric", function(x) "numeric")
     stopifnot(kind(gpu(diag(2))) == "matrix", kind(gpu(1:2)) == "numeric")
     utils::capture.output(setGeneric("shape", function(x) standardGeneric("shape")))
-    values <- list(matrix = diag(2), array = array(1, 1:3), numeric = 0.5, integer = 1:2, logical = NA)
-    for (class in names(values)) setMethod("shape", class, eval(bquote(function(x) .(class))))
+    values <- list(
+      matrix = diag(2),
+      array = array(1, 1:3),
+      numeric = 0.5,
+      integer = 1:2,
+      logical = NA
+    )
+    for (class in names(values)) {
+      setMethod("shape", class, eval(bquote(function(x) .(class))))
+    }
     stopifnot(vapply(lapply(values, gpu), shape, "") == names(values))
   })
 })

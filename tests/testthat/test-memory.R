@@ -1,13 +1,20 @@
 # Gives the device room for just `bytes` more.
 with_room <- function(bytes, code) {
-  for (round in 1:2) gc()
+  for (round in 1:2) {
+    gc()
+  }
   device <- current_device()
   with_setting("memory", device$in_use + bytes, device$memory, code)
 }
 
 test_backends("a loop that allocates many times the device's memory needs no gc()", {
   x <- gpu(as.double(1:125000))
-  with_room(10e6, for (i in 1:200) y <- gpu_sync(x + i))
+  with_room(
+    10e6,
+    for (i in 1:200) {
+      y <- gpu_sync(x + i)
+    }
+  )
   expect_identical(max(y), 125200)
 })
 
@@ -27,7 +34,10 @@ test_backends("garbage is collected long before memory runs out", {
 test_backends("running out of memory is a classed error that loses nothing", {
   x <- gpu(as.double(1:125000))
   lazy <- x * 2
-  with_room(1e5, expect_error(gpu_sync(lazy), "Cannot allocate 0.001 GB", class = "kiln_error_memory"))
+  with_room(
+    1e5,
+    expect_error(gpu_sync(lazy), "Cannot allocate 0.001 GB", class = "kiln_error_memory")
+  )
   expect_base(lazy, 2 * as.double(1:125000))
 })
 

@@ -23,6 +23,9 @@ test_backends("vectors, arrays and empty values print and str", {
   named <- structure(1:500, names = paste0("n", 1:500))
   expect_identical(utils::head(capture.output(gpu(named))[-1L], -1L), capture.output(named[1:80]))
   cube <- array(1:600, c(3L, 20L, 10L))
-  expect_identical(utils::head(capture.output(gpu(cube))[-1L], -1L), capture.output(cube[, 1:8, 1L, drop = FALSE]))
+  expect_identical(
+    utils::head(capture.output(gpu(cube))[-1L], -1L),
+    capture.output(cube[, 1:8, 1L, drop = FALSE])
+  )
   expect_output(str(list(a = gpu(logical()), b = gpu(NA))), "logi \\[0\\].*logi \\[1:1\\] NA")
 })

@@ -3,14 +3,29 @@ products <- c("%*%", "crossprod", "tcrossprod")
 test_backends("products follow base R for every pairing of small shapes", {
   labels <- list(rows = c("a", "b"), columns = c("x", "y", "z"))
   values <- list(
-    numeric(), 2, 1:2, c(a = 1, b = 2, c = 3), c(TRUE, FALSE, TRUE), matrix(2), matrix(1:2, 1L), matrix(1:3, 3L),
-    matrix(1:6, 2L, dimnames = labels), matrix(1:6, 3L, dimnames = list(NULL, c("p", "q"))),
-    matrix(0, 0L, 2L), matrix(0, 3L, 0L), array(1:2, 2L, list(k = c("u", "v"))), array(1:2, c(1L, 2L, 1L))
+    numeric(),
+    2,
+    1:2,
+    c(a = 1, b = 2, c = 3),
+    c(TRUE, FALSE, TRUE),
+    matrix(2),
+    matrix(1:2, 1L),
+    matrix(1:3, 3L),
+    matrix(1:6, 2L, dimnames = labels),
+    matrix(1:6, 3L, dimnames = list(NULL, c("p", "q"))),
+    matrix(0, 0L, 2L),
+    matrix(0, 3L, 0L),
+    array(1:2, 2L, list(k = c("u", "v"))),
+    array(1:2, c(1L, 2L, 1L))
   )
   for (name in products) {
-    for (on_device in list(1L, 2L)) expect_like_base(name, cases_of(values, values), on_device)
+    for (on_device in list(1L, 2L)) {
+      expect_like_base(name, cases_of(values, values), on_device)
+    }
   }
-  for (name in products[-1L]) expect_like_base(name, cases_of(values))
+  for (name in products[-1L]) {
+    expect_like_base(name, cases_of(values))
+  }
   expect_like_base("%*%", list(list(1:2, c("a", "b")), list(1:2, c(1i, 2)), list(1:2, NULL)))
 })
 
@@ -42,7 +57,10 @@ test_backends("NA, NaN and Inf pass through products as in base R", {
       x <- matrix(rep_len(0:4, size * 33L) + 0, size)
       x[2L, 3L] <- special
       y <- matrix(rep_len(0:2, 33L * 40L), 33L)
-      expect_like_base("%*%", list(list(x, y), list(x, y[, 1L]), list(x[2L, ], y), list(x[2L, ], y[, 1L])))
+      expect_like_base(
+        "%*%",
+        list(list(x, y), list(x, y[, 1L]), list(x[2L, ], y), list(x[2L, ], y[, 1L]))
+      )
       expect_like_base(crossprod, list(list(x), list(x, x[, 1L])))
       expect_like_base(tcrossprod, list(list(x)))
     }

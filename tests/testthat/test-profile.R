@@ -7,11 +7,20 @@ test_backends("gpu_profile() names the call behind every event", {
     rev(x + 1)
   })
   expect_s3_class(profile, "data.frame")
-  expect_identical(as.list(profile)[c("event", "call", "bytes")], list(
-    event = c("upload", "upload", "kernel", "download", "host", "upload", "kernel", "download"),
-    call = c("gpu(plain)", "x + plain", "sum(<gpuarray>, na.rm = FALSE)", rep("cumsum(x)", 3L), rep("rev(x + 1)", 2L)),
-    bytes = c(8000, 8000, 16000, 8000, 0, 8000, 16000, 8000)
-  ))
+  expect_identical(
+    as.list(profile)[c("event", "call", "bytes")],
+    list(
+      event = c("upload", "upload", "kernel", "download", "host", "upload", "kernel", "download"),
+      call = c(
+        "gpu(plain)",
+        "x + plain",
+        "sum(<gpuarray>, na.rm = FALSE)",
+        rep("cumsum(x)", 3L),
+        rep("rev(x + 1)", 2L)
+      ),
+      bytes = c(8000, 8000, 16000, 8000, 0, 8000, 16000, 8000)
+    )
+  )
   expect_output(print(profile), "8 events.*cumsum\\(x\\)")
   grDevices::pdf(NULL)
   on.exit(grDevices::dev.off())

@@ -34,7 +34,10 @@ test_that("with no usable GPU, a CUDA build says why once and runs on the CPU", 
 test_that("KILN_BACKEND=cuda with no usable GPU is an error", {
   expect_silent_process(variables = c(KILN_BACKEND = "cuda", CUDA_VISIBLE_DEVICES = "-1"), {
     library(kiln)
-    stopifnot(inherits(tryCatch(gpu(1), error = identity), "kiln_error_backend"), nzchar(gpu_info()$reason))
+    stopifnot(
+      inherits(tryCatch(gpu(1), error = identity), "kiln_error_backend"),
+      nzchar(gpu_info()$reason)
+    )
   })
 })
 
@@ -43,7 +46,9 @@ test_that("R exits cleanly with arrays alive, and with work and a compile in fli
     library(kiln)
     x <- suppressMessages(gpu(as.double(1:1000)))
     lazy <- x + 1
-    for (i in 1:1100) y <- gpu_sync(exp(-x))
+    for (i in 1:1100) {
+      y <- gpu_sync(exp(-x))
+    }
     z <- rowSums(as.matrix(lazy))
   })
 })
@@ -66,8 +71,15 @@ test_that("a forked child computes on the CPU, and cannot reach a GPU's arrays",
     x <- suppressMessages(gpu(as.double(1:1e6)))
     stopifnot(sum(sqrt(x)) > 0)
     results <- parallel::mclapply(1:2, mc.cores = 2L, function(i) {
-      list(sum(gpu(1:1e6) * 2), gpu_backend(), tryCatch(max(x), kiln_error_backend = function(e) "refused"))
+      list(
+        sum(gpu(1:1e6) * 2),
+        gpu_backend(),
+        tryCatch(max(x), kiln_error_backend = function(e) "refused")
+      )
     })
-    stopifnot(identical(results[[2L]], list(1e12 + 1e6, "cpu", if (gpu_backend() == "cpu") 1e6 else "refused")))
+    stopifnot(identical(
+      results[[2L]],
+      list(1e12 + 1e6, "cpu", if (gpu_backend() == "cpu") 1e6 else "refused")
+    ))
   })
 })

@@ -15,13 +15,16 @@ test_backends("replacing dim, names and dimnames matches base R", {
 
 test_backends("changes of shape move no value, and keep the class true", {
   x <- gpu(as.double(1:600))
-  expect_identical(nrow(gpu_profile({
-    y <- x
-    dim(y) <- c(600, 1)
-    colnames(y) <- "only"
-    z <- drop(t(as.matrix(as.vector(y))))
-    names(z) <- 1:600
-  })), 0L)
+  expect_identical(
+    nrow(gpu_profile({
+      y <- x
+      dim(y) <- c(600, 1)
+      colnames(y) <- "only"
+      z <- drop(t(as.matrix(as.vector(y))))
+      names(z) <- 1:600
+    })),
+    0L
+  )
   expect_identical(class(y), c("gpumatrix", "gpuarray", "matrix", "array", "double", "numeric"))
   expect_identical(class(z), c("gpudouble", "gpuarray", "double", "numeric"))
   expect_null(dim(x))
@@ -55,7 +58,9 @@ test_backends("any chain of transposes, reshapes and recycling is right", {
 
 test_backends("a namespace that does not import kiln gets plain values from as.*()", {
   x <- gpu(matrix(c(1, 2, 3, 4), 2L))
-  coerce <- function(x) list(as.vector(x), as.numeric(x), as.matrix(x), as.integer(x), as.logical(x))
+  coerce <- function(x) {
+    list(as.vector(x), as.numeric(x), as.matrix(x), as.integer(x), as.logical(x))
+  }
   expect_true(all(vapply(coerce(x), is_gpu, NA)))
   environment(coerce) <- asNamespace("stats")
   expect_identical(coerce(x), coerce(host(x)))

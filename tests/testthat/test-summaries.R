@@ -3,11 +3,29 @@ flags <- list(TRUE, FALSE)
 
 test_executors("summaries match base R on special values", {
   values <- list(
-    numeric(), integer(), logical(), NA, NA_integer_, NA_real_, NaN,
-    c(Inf, -Inf), c(Inf, 1), c(0, Inf), c(-0, 0), c(0, -2), c(TRUE, NA), c(FALSE, NA), c(TRUE, TRUE),
-    c(3L, NA, -2L), c(.Machine$integer.max, 1L), rep(-.Machine$integer.max, 3L), c(2.5, -1, NaN)
+    numeric(),
+    integer(),
+    logical(),
+    NA,
+    NA_integer_,
+    NA_real_,
+    NaN,
+    c(Inf, -Inf),
+    c(Inf, 1),
+    c(0, Inf),
+    c(-0, 0),
+    c(0, -2),
+    c(TRUE, NA),
+    c(FALSE, NA),
+    c(TRUE, TRUE),
+    c(3L, NA, -2L),
+    c(.Machine$integer.max, 1L),
+    rep(-.Machine$integer.max, 3L),
+    c(2.5, -1, NaN)
   )
-  for (name in summaries) expect_like_base(name, cases_of(values, na.rm = flags))
+  for (name in summaries) {
+    expect_like_base(name, cases_of(values, na.rm = flags))
+  }
   # Base R promises that NA wins over NaN for the extremes, and leaves it open for the totals.
   mixed <- cases_of(list(c(NaN, NA), c(NA, NaN, 1)), na.rm = flags)
   for (name in summaries) {
@@ -15,7 +33,9 @@ test_executors("summaries match base R on special values", {
   }
   expect_like_base(range, cases_of(values, finite = list(TRUE)))
   expect_like_base(anyNA, cases_of(values))
-  for (f in list(var, sd)) expect_like_base(f, cases_of(values, na.rm = flags), ulps = 2)
+  for (f in list(var, sd)) {
+    expect_like_base(f, cases_of(values, na.rm = flags), ulps = 2)
+  }
 })
 
 test_backends("summaries take several arguments, and any shape", {
@@ -23,7 +43,9 @@ test_backends("summaries take several arguments, and any shape", {
   for (name in setdiff(summaries, "mean")) {
     expect_like_base(name, cases_of(parts[-5L], parts, na.rm = flags), either_missing = TRUE)
   }
-  for (name in c(summaries, "var", "sd")) expect_like_base(name, cases_of(shaped_values()), ulps = 2)
+  for (name in c(summaries, "var", "sd")) {
+    expect_like_base(name, cases_of(shaped_values()), ulps = 2)
+  }
   expect_like_base(mean, list(list(c(1, 2, 30, 4, 5), trim = 0.2)))
   expect_like_base(var, list(list(1:5, c(2, 1, 5, 3, 9)), list(c(1, NA, 4), use = "complete.obs")))
   expect_like_base(max, list(list(1:3, "a")))
@@ -50,7 +72,9 @@ test_executors("summaries are right at every length", {
     # Multiples of 2^-20, so that base R's own sum is exact on every platform.
     x <- round(stats::rnorm(n, 3) * 2^20) / 2^20
     x[sample(n, n %/% 10)] <- NA
-    for (name in c("sum", "range")) expect_like_base(name, list(list(x, na.rm = TRUE), list(x)))
+    for (name in c("sum", "range")) {
+      expect_like_base(name, list(list(x, na.rm = TRUE), list(x)))
+    }
     expect_like_base(mean, list(list(x, na.rm = TRUE)), ulps = 1)
     factors <- sample(c(0.5, 2, -1), n, replace = TRUE)
     expect_like_base(prod, list(list(c(factors, 3, 1 / factors))))
