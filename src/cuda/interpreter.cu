@@ -87,6 +87,29 @@ __global__ void __launch_bounds__(KILN_THREADS, 5)
   kiln_reduce_kernel(launch, interpreter{program}, launch.reduce.reduction.reducer);
 }
 
+/* The commonest reduction is of a stored array. Without the operations it needs few registers, so
+ * more loads are in flight. */
+struct single_load {
+  typedef uint64_t Index;
+
+  __device__ __forceinline__ uint32_t evaluate(const kiln_launch &launch,
+                                               const Index (&index)[KILN_BATCH],
+                                               kiln_batch &r) const {
+    kiln_load(r, launch.sources[0], 0, launch.sources[0].type, index);
+    return 0;
+  }
+};
+
+template <kiln_reducer reducer>
+__global__ void __launch_bounds__(KILN_THREADS)
+    reduce_stored(const __grid_constant__ kiln_launch launch) {
+  kiln_reduce_kernel(launch, single_load(), reducer);
+}
+
+const void *const stored_reducers[] = {(const void *)reduce_stored<KILN_REDUCE_SUM>,
+                                       (const void *)reduce_stored<KILN_REDUCE_PRODUCT>,
+                                       (const void *)reduce_stored<KILN_REDUCE_RANGE>};
+
 __global__ void __launch_bounds__(KILN_THREADS)
     merge_partials(const __grid_constant__ kiln_reduce_launch launch, const kiln_state *states) {
   const kiln_share<uint64_t> share(launch);
@@ -118,6 +141,10 @@ cudaError_t kiln_launch_interpreter(const kiln_program *program, const kiln_laun
   copy.count = program->instruction_count;
   memcpy(copy.code, program->code, sizeof copy.code);
   void *arguments[] = {const_cast<kiln_launch *>(launch), &copy};
+  if (reduces && copy.count == 1 && program->input_count == 1 && program->inputs[0].is_direct) {
+    return cudaLaunchKernel(stored_reducers[launch->reduce.reduction.reducer], blocks, KILN_THREADS,
+                            arguments, 0, stream);
+  }
   const size_t shared_bytes = (size_t)program->register_count * REGISTER_SIZE * sizeof(double);
   return cudaLaunchKernel(reduces ? (const void *)interpret_reduce : (const void *)interpret_store,
                           blocks, KILN_THREADS, arguments, shared_bytes, stream);
