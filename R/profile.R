@@ -14,7 +14,15 @@ gpu_profile <- function(expr) {
     session$profile <- outer
   })
   .Call(ffi_set_profiling, TRUE)
-  expr
+  if (is.call(profile$expr) && identical(profile$expr[[1L]], quote(`{`))) {
+    # One by one, so that a statement can answer for the primitives in it.
+    for (statement in as.list(profile$expr)[-1L]) {
+      profile$expr <- statement
+      eval(statement, profile$caller)
+    }
+  } else {
+    expr
+  }
   if (!is.null(outer)) {
     outer$events <- c(outer$events, profile$events)
   }
@@ -50,18 +58,19 @@ record_host_work <- function(name, started) {
   }
 }
 
-# The innermost call that the user's own code made. A primitive such as c() has no frame, so the
-# call round it is named.
+# The innermost call that the user's own code made. A primitive such as c() has no frame, and
+# sum() and its kin forget their arguments, so for those the call around them is named.
 responsible_call <- function(profile) {
   parents <- sys.parents()
-  for (frame in rev(seq_along(parents)[-seq_len(profile$frame)])) {
-    if (parents[frame] >= frame) {
+  frames <- seq_along(parents)
+  for (frame in rev(frames[frames > profile$frame & parents < frames])) {
+    home <- topenv(sys.frame(parents[frame]))
+    if (!identical(home, topenv(profile$caller)) && isNamespace(home)) {
       next
     }
-    caller <- sys.frame(parents[frame])
-    home <- topenv(caller)
-    if (identical(home, topenv(profile$caller)) || !isNamespace(home)) {
-      return(frame_call(frame))
+    call <- frame_call(frame)
+    if (!"<gpuarray>" %in% all.names(call)) {
+      return(call)
     }
   }
   profile$expr

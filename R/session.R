@@ -120,4 +120,4 @@ wrapper_samples <- function() {
   session$attached <- NULL
 }
 
-# There is no .onUnload(): arrays and their finalizers need the shared object for as long as they live.
+# There is no .onUnload(): arrays and their finalizers need the shared object while they live.

@@ -3,14 +3,13 @@
 #include "core/block_cache.h"
 #include "core/process.h"
 
-enum { LEAST_ALLOWANCE = 256 << 20 };
-
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
+/* R may turn a minor collection into a full one, so even the first is not asked for early. What
+ * one collection frees should fit in the block cache. */
 static size_t allowance_of(const kiln_device *device) {
-  const size_t allowance = device->pool.allowance;
-  const size_t most = device->garbage_limit / 4 * 3; /* What a collection frees fits the cache. */
-  return smaller(allowance > LEAST_ALLOWANCE ? allowance : LEAST_ALLOWANCE, most);
+  const size_t allowance = device->pool.allowance, quarter = device->garbage_limit / 4;
+  return smaller(allowance > quarter ? allowance : quarter, 3 * quarter);
 }
 
 static kiln_status fail_for_room(const kiln_device *device, size_t bytes) {

@@ -3,7 +3,6 @@
 #include "core/evaluate.h"
 #include "core/graph.h"
 #include "core/map.h"
-#include "core/op_table.h"
 #include "core/process.h"
 
 /* `operand` enters the product as a `rows` x `columns` matrix. If it is a lazy t(), BLAS can
@@ -22,7 +21,7 @@ static kiln_node *without_lazy_transpose(kiln_node *operand, int64_t rows, int64
 static kiln_status inner_product(kiln_node *a, kiln_node *b, kiln_node **result) {
   kiln_node *const operands[3] = {a, b};
   kiln_node *terms = NULL;
-  KILN_TRY(kiln_apply(kiln_find_op("*", 2, KILN_DOUBLE), operands, a->length, &terms));
+  KILN_TRY(kiln_apply(KILN_OP_multiply, operands, a->length, &terms));
   const kiln_status status = kiln_reduce(terms, 1, false, KILN_FINISH_TOTAL, false, result);
   kiln_drop(terms);
   return status;

@@ -8,7 +8,6 @@
 #include "cpu/cpu.h"
 
 static const double one = 1, zero = 0;
-static const int unit_stride = 1;
 
 static const char *flag(bool transposed) { return transposed ? "T" : "N"; }
 
@@ -33,19 +32,15 @@ static void mirror_upper_triangle(double *matrix, int64_t order) {
 
 kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product) {
   (void)device;
+  if (product->columns == 1) return kiln_cpu_multiply_vector(product);
   const int rows = product->rows, columns = product->columns, inner = product->inner;
   const int a_rows = product->transpose_a ? inner : rows;
   const int b_rows = product->transpose_b ? columns : inner;
   const double *a = product->a, *b = product->b;
   double *out = product->out;
-  if (columns == 1) {
-    const int a_columns = product->transpose_a ? rows : inner;
-    F77_CALL(dgemv)
-    (flag(product->transpose_a), &a_rows, &a_columns, &one, a, &a_rows, b, &unit_stride, &zero, out,
-     &unit_stride FCONE);
-  } else if (product->is_symmetric &&
-             /* The reference dsyrk skips zeros in this form, and with them 0 * NaN. */
-             (product->transpose_a || all_finite(a, (int64_t)rows * inner))) {
+  if (product->is_symmetric &&
+      /* The reference dsyrk skips zeros in this form, and with them 0 * NaN. */
+      (product->transpose_a || all_finite(a, (int64_t)rows * inner))) {
     F77_CALL(dsyrk)
     ("U", flag(product->transpose_a), &rows, &inner, &one, a, &a_rows, &zero, out,
      &rows FCONE FCONE);

@@ -13,5 +13,7 @@ kiln_status kiln_cpu_store(kiln_device *device, const kiln_program *program,
 kiln_status kiln_cpu_reduce(kiln_device *device, const kiln_program *program,
                             const kiln_reduce_pass *pass, int flag_word);
 kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product);
+/* A product that has one column. */
+kiln_status kiln_cpu_multiply_vector(const kiln_product *product);
 
 #endif

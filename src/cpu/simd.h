@@ -35,6 +35,9 @@ KILN_INLINE void kiln_set_lane(kiln_lanes *lanes, int lane, const kiln_state *st
 typedef bool (*kiln_op_loop)(double *restrict out, const double *restrict a,
                              const double *restrict b, const double *restrict c, int n);
 
+typedef void (*kiln_matvec_loop)(double *restrict out, int n, const double *restrict matrix,
+                                 int64_t stride, const double *restrict vector, int span);
+
 typedef struct {
   const char *name;
   kiln_op_loop ops[KILN_OP_COUNT];
@@ -47,6 +50,10 @@ typedef struct {
   /* Stores lanes [0, n) as the results from `first` on. */
   void (*store_results)(const kiln_reduction *reduction, int64_t first, const kiln_lanes *lanes,
                         int n);
+  /* out[i] = the sum over j < span of matrix[i + j * stride] * vector[j], for i < n. */
+  kiln_matvec_loop combine_columns;
+  /* The same of matrix[j + i * stride]. */
+  kiln_matvec_loop dot_columns;
 } kiln_simd;
 
 extern const kiln_simd kiln_simd_baseline, kiln_simd_avx2, kiln_simd_avx512;

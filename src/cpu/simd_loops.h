@@ -77,6 +77,41 @@ static void store_results(const kiln_reduction *reduction, int64_t first, const 
   }
 }
 
+static void combine_columns(double *restrict out, int n, const double *restrict matrix,
+                            int64_t stride, const double *restrict vector, int span) {
+  fill(out, 0, n);
+  int j = 0;
+  for (; j + 4 <= span; j += 4, matrix += 4 * stride) {
+#pragma omp simd
+    for (int i = 0; i < n; i++) {
+      out[i] += (matrix[i] * vector[j] + matrix[i + stride] * vector[j + 1]) +
+                (matrix[i + 2 * stride] * vector[j + 2] + matrix[i + 3 * stride] * vector[j + 3]);
+    }
+  }
+  for (; j < span; j++, matrix += stride) {
+#pragma omp simd
+    for (int i = 0; i < n; i++) out[i] += matrix[i] * vector[j];
+  }
+}
+
+static void dot_columns(double *restrict out, int n, const double *restrict matrix, int64_t stride,
+                        const double *restrict vector, int span) {
+  const int whole = span - span % KILN_COLUMN_LANES;
+  for (int i = 0; i < n; i++, matrix += stride) {
+    double sum = 0;
+    if (whole > 0) {
+      double lanes[KILN_COLUMN_LANES] = {0};
+      for (int j = 0; j < whole; j += KILN_COLUMN_LANES) {
+#pragma GCC unroll 16
+        for (int k = 0; k < KILN_COLUMN_LANES; k++) lanes[k] += matrix[j + k] * vector[j + k];
+      }
+      for (int k = 0; k < KILN_COLUMN_LANES; k++) sum += lanes[k];
+    }
+    for (int j = whole; j < span; j++) sum += matrix[j] * vector[j];
+    out[i] = sum;
+  }
+}
+
 const kiln_simd KILN_SIMD = {
     .name = KILN_SIMD_NAME,
     .ops =
@@ -89,4 +124,6 @@ const kiln_simd KILN_SIMD = {
     .narrow = narrow,
     .accumulate = accumulate,
     .store_results = store_results,
+    .combine_columns = combine_columns,
+    .dot_columns = dot_columns,
 };

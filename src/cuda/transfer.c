@@ -4,7 +4,7 @@
 #include "cuda/gpu.h"
 
 enum {
-  CHUNK = 2 << 20,
+  CHUNK = 1 << 20, /* A thread's two fit in its level 2 cache. */
   LEAST_PART = 512 << 10,
   SMALL_UPLOAD = 64 << 10 /* The driver stages this much itself, without waiting. */
 };

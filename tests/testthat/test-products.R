@@ -44,6 +44,17 @@ test_backends("products of whole numbers are exact, with and without a lazy t()"
   }
 })
 
+test_backends("a matrix of any shape times a vector is exact for whole numbers", {
+  set.seed(13)
+  for (shape in list(c(2, 70001), c(15, 17), c(33, 5000), c(2049, 301), c(70001, 3))) {
+    x <- matrix(sample(-99:99, prod(shape), TRUE), shape[1L])
+    by_row <- sample(-9:9, shape[1L], TRUE)
+    by_column <- sample(-9:9, shape[2L], TRUE)
+    expect_base(gpu(x) %*% by_column, x %*% by_column)
+    expect_base(crossprod(gpu(x), by_row), crossprod(x, by_row))
+  }
+})
+
 test_backends("a product with its own transpose is exactly symmetric, and stores no transpose", {
   set.seed(6)
   x <- gpu(matrix(stats::rnorm(70 * 301), 301L))

@@ -14,7 +14,7 @@ test_backends("gpu_profile() names the call behind every event", {
       call = c(
         "gpu(plain)",
         "x + plain",
-        "sum(<gpuarray>, na.rm = FALSE)",
+        "sum(x + plain)",
         rep("cumsum(x)", 3L),
         rep("rev(x + 1)", 2L)
       ),
@@ -25,6 +25,16 @@ test_backends("gpu_profile() names the call behind every event", {
   grDevices::pdf(NULL)
   on.exit(grDevices::dev.off())
   expect_identical(plot(profile), profile)
+})
+
+test_backends("a primitive's download is put down to its statement or its function", {
+  x <- gpu(1:10)
+  first <- function(x) x[1L]
+  profile <- gpu_profile({
+    c(0, x * 2)
+    first(x)
+  })
+  expect_identical(profile$call[profile$event == "download"], c("c(0, x * 2)", "first(x)"))
 })
 
 test_backends("profiles nest, can be empty, and end at an error", {
