@@ -67,7 +67,7 @@ describe_type <- function(x) {
 # Base R's answer, for arguments that have no device path. Its conditions name the user's call.
 # An array result goes back to the device, unless `stays` is FALSE.
 on_host <- function(name, arguments, stays = TRUE, from = baseenv()) {
-  arguments <- lapply(arguments, host_vector)
+  arguments <- lapply(arguments, if (came_by_next_method()) host_for_next_method else host_vector)
   started <- Sys.time()
   here <- sys.nframe()
   result <- withCallingHandlers(
@@ -79,5 +79,30 @@ on_host <- function(name, arguments, stays = TRUE, from = baseenv()) {
     }
   )
   record_host_work(name, started)
+  if (any(startsWith(class(result), passed_prefix))) {
+    class(result) <- sub(paste0("^", passed_prefix), "", class(result))
+  }
   if (stays && can_store(result)) .Call(ffi_gpu, result) else result
+}
+
+# Dispatching again on the host would run a subclass's method a second time. So for that call the
+# classes that dispatch has passed go by another name.
+passed_prefix <- "passed by kiln: "
+
+came_by_next_method <- function() {
+  frame <- entry_frame() %||% 1L
+  frame > 1L && identical(sys.function(frame - 1L), NextMethod)
+}
+
+# Which of an array's classes are those of a subclass.
+is_subclass_name <- function(x) {
+  seq_along(class(x)) < match("gpuarray", class(x), 0L) & !class(x) %in% names(leading_classes)
+}
+
+host_for_next_method <- function(x) {
+  passed <- is_subclass_name(x)
+  if (any(passed)) {
+    class(x)[passed] <- paste0(passed_prefix, class(x)[passed])
+  }
+  host_vector(x)
 }

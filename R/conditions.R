@@ -46,17 +46,22 @@ resignal <- function(condition, call) {
 
 is_kiln_frame <- function(frame) identical(topenv(frame), topenv())
 
-# The call by which the user's code entered kiln. NULL when R itself is reading an array.
+# The frame by which the user's code entered kiln. NULL when R itself is reading an array.
 # A condition handler, which R calls, must say from which frame to look.
-entry_call <- function(from = length(frames)) {
+entry_frame <- function(from = NULL) {
   parents <- sys.parents()
   frames <- sys.frames()
-  for (frame in rev(seq_len(from))) {
+  for (frame in rev(seq_len(from %||% length(frames)))) {
     if (is_kiln_frame(frames[[frame]]) && !is_called_by_kiln(frame, parents, frames)) {
-      return(frame_call(frame))
+      return(frame)
     }
   }
   NULL
+}
+
+entry_call <- function(from = NULL) {
+  frame <- entry_frame(from)
+  if (!is.null(frame)) frame_call(frame)
 }
 
 # Looks through base R's frames, such as lapply()'s. A function that C calls is its own parent.

@@ -140,7 +140,12 @@ log.gpuarray <- function(x, base) {
     return(.Call(ffi_math, "log", x, substitute(x)))
   }
   call <- call("log", substitute(x), substitute(base))
-  apply_op("log", x, base, like = longest(x, base), call = call) %||% on_host("log", list(x, base))
+  # R puts the values in the order x, base, but leaves the names in the order they were written.
+  written <- names(match.call(function(...) NULL, sys.call(), envir = parent.frame()))
+  is_swapped <- !is.null(written) && (written[3L] == "x" || !is.na(pmatch(written[2L], "base")))
+  operands <- if (is_swapped && is_gpu(base)) list(base, x) else list(x, base)
+  .Call(ffi_apply, "log", operands, longest(operands[[1L]], operands[[2L]]), TRUE, call) %||%
+    on_host("log", operands)
 }
 
 round.gpuarray <- function(x, digits = 0, ...) {

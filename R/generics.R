@@ -11,12 +11,26 @@ leading_classes <- c(
   gpundarray = "array"
 )
 
-local({
+local(
   for (class in names(leading_classes)) {
     setOldClass(c(class, "gpuarray"), where = topenv())
-    setIs(class, leading_classes[[class]], where = topenv())
   }
-})
+)
+
+# Only a relation that is set in the running session reaches class unions: those that exist, and
+# those that are defined later. A package that is loaded later brings its unions ready made, so for
+# Matrix the relations are set again.
+extend_base_classes <- function(where) {
+  for (class in names(leading_classes)) {
+    setIs(class, leading_classes[[class]], where = where)
+  }
+}
+
+# setIs() wants definitions that it may change, and the namespace is locked by now.
+extend_for_matrix <- function(...) {
+  definitions <- mget(vapply(names(leading_classes), classMetaName, ""), topenv())
+  extend_base_classes(list2env(definitions, parent = topenv()))
+}
 
 local({
   for (name in c("colSums", "rowSums", "colMeans", "rowMeans")) {
@@ -24,6 +38,10 @@ local({
     setMethod(name, "gpuarray", margin_method(name), where = topenv())
   }
 })
+
+# It asks is.vector(), which is false for anything with a class.
+setGeneric("toeplitz")
+setMethod("toeplitz", "gpuarray", function(x, ...) call_on_host("toeplitz", "stats", x, ...))
 
 setGeneric("drop")
 setMethod("drop", "gpuarray", function(x) drop_extents(x))

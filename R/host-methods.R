@@ -1,11 +1,9 @@
 # Base functions that the class of a gpuarray would mislead. Each gets the plain value.
 
 host_method <- function(name, package = "base") {
-  generic <- call("::", as.name(package), as.name(name))
-  parameters <- formals(eval(generic))
-  first <- as.name(names(parameters)[1L])
-  parameters <- c(parameters[1L], formals(function(...) NULL))
-  as.function(c(parameters, bquote(.(generic)(host_vector(.(first)), ...))), envir = topenv())
+  first <- formals(getExportedValue(package, name))[1L]
+  body <- bquote(call_on_host(.(name), .(package), .(as.name(names(first))), ...))
+  as.function(c(first, formals(function(...) NULL), body), envir = topenv())
 }
 
 # These generics would go by a class that may be stale: base::drop() of a matrix leaves "matrix".
@@ -37,7 +35,6 @@ call_on_host <- function(.name, .package, ...) {
 rle <- host_mask("rle", "base", "x")
 embed <- host_mask("embed", "stats", "x")
 mahalanobis <- host_mask("mahalanobis", "stats", "x")
-toeplitz <- host_mask("toeplitz", "stats", "x")
 
 is.vector <- mask("is.vector", "base", gpu_among("x"), quote(is_vector_but_for_class()))
 

@@ -5,7 +5,8 @@
 # kiln were not attached.
 mask <- function(name, package, is_for_device, on_device) {
   original <- call("::", as.name(package), as.name(name))
-  parameters <- formals(args(eval(original)))
+  # A primitive takes its arguments by position, whatever their names.
+  parameters <- formals(if (is.primitive(eval(original))) function(...) NULL else eval(original))
   has_dots <- "..." %in% names(parameters)
   # Another package's version may take arguments that the original does not.
   if (!has_dots) {
@@ -25,7 +26,10 @@ mask <- function(name, package, is_for_device, on_device) {
       return(.(device_call))
     }
     # Dispatch hands over the very promises and the caller's frame, as no ordinary call can.
-    if (masks_another(.(name), .(original), parent.frame())) {
+    if (
+      .Call(ffi_hides_another, quote(.(as.name(name))), .(original), session$attached) &&
+        prepare_dispatch(.(name), parent.frame())
+    ) {
       UseMethod(.(name), masked_object)
     }
     withCallingHandlers(.(forward), condition = function(condition) {
@@ -43,18 +47,14 @@ own_call <- function(frame) {
   frame_call(Position(function(other) identical(other, frame), sys.frames()))
 }
 
-# Whether kiln stands in front of some other version than the original on the search path. If so,
-# that version becomes the method for `masked_object`. Packages see their imports, not that path.
-masks_another <- function(name, original, caller) {
-  attached <- session$attached
-  if (is.null(attached)) {
+# Makes the version that kiln hides on the search path the method for `masked_object`. False if
+# the caller is a package, which sees its imports and not that path.
+prepare_dispatch <- function(name, caller) {
+  if (isNamespace(topenv(caller))) {
     return(FALSE)
   }
-  found <- get0(name, parent.env(attached), mode = "function", ifnotfound = original)
-  if (identical(found, original) || isNamespace(topenv(caller))) {
-    return(FALSE)
-  }
-  registerS3method(name, class(masked_object), found, envir = topenv())
+  hidden <- get(name, parent.env(session$attached), mode = "function")
+  registerS3method(name, class(masked_object), hidden, envir = topenv())
   TRUE
 }
 

@@ -15,11 +15,18 @@ corner <- function(x, all_rows, rows, columns = 1) {
 }
 
 print.gpuarray <- function(x, ...) {
+  # A subclass's method has had its turn.
+  shown <- x
+  class(shown) <- class(x)[!is_subclass_name(x)]
+  print_values(shown, ...)
+  invisible(x)
+}
+
+print_values <- function(x, ...) {
   device <- .Call(ffi_residence, x)
   if (is.null(device)) {
     # The class is only a hint: the values are on the host.
-    print(host_vector(x), ...)
-    return(invisible(x))
+    return(print(host_vector(x), ...))
   }
   cat(sprintf(
     "<gpuarray: %s %s on %s>\n",
@@ -34,7 +41,6 @@ print.gpuarray <- function(x, ...) {
     print(part, ...)
     cat(sprintf("... and %.0f more values; host() fetches them all\n", length(x) - length(part)))
   }
-  invisible(x)
 }
 
 preview <- function(x) {

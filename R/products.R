@@ -90,5 +90,11 @@ ask_base_for_extents <- function(name, x, y, is_self_product) {
 matrixOps.gpuarray <- function(x, y = NULL, ...) matrix_product(.Generic, x, y)
 
 if (getRversion() < "4.3.0") {
-  `%*%` <- mask("%*%", "base", gpu_among("x", "y"), quote(matrix_product("%*%")))
+  `%*%` <- mask(
+    "%*%",
+    "base",
+    quote(...length() == 2L && any_gpu(...)),
+    quote(product_by_position())
+  )
+  product_by_position <- function(...) matrix_product("%*%", ..1, ..2)
 }

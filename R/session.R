@@ -104,6 +104,8 @@ wrapper_samples <- function() {
 .onLoad <- function(libname, pkgname) {
   .Call(ffi_load, topenv(), wrapper_samples())
   register_direct_methods()
+  extend_base_classes(topenv())
+  setHook(packageEvent("Matrix", "onLoad"), extend_for_matrix)
   if (!tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")) {
     tune("threads", 2L)
   }
@@ -120,4 +122,9 @@ wrapper_samples <- function() {
   session$attached <- NULL
 }
 
-# There is no .onUnload(): arrays and their finalizers need the shared object while they live.
+# The shared object stays: arrays and their finalizers need it for as long as they live.
+.onUnload <- function(libpath) {
+  event <- packageEvent("Matrix", "onLoad")
+  others <- Filter(function(hook) !identical(hook, extend_for_matrix), getHook(event))
+  setHook(event, others, "replace")
+}

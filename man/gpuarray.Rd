@@ -34,6 +34,7 @@
 \alias{colMeans,gpuarray-method}
 \alias{rowMeans,gpuarray-method}
 \alias{drop,gpuarray-method}
+\alias{toeplitz,gpuarray-method}
 \alias{crossprod,gpuarray,ANY-method}
 \alias{crossprod,ANY,gpuarray-method}
 \alias{crossprod,gpuarray,gpuarray-method}
@@ -75,11 +76,11 @@
 \section{Masked functions}{
   Functions that are not generic are exported under their own names: \code{ifelse}, \code{pmin},
   \code{pmax}, \code{var}, \code{sd}, the distributions, \code{is.vector}, \code{rle}, \code{embed},
-  \code{mahalanobis}, \code{toeplitz} and, before R 4.3, \code{\%*\%}. Given plain input, each calls
+  \code{mahalanobis} and, before R 4.3, \code{\%*\%}. Given plain input, each calls
   the function that would have been found without kiln. See \code{?base::ifelse} and so on for their
   arguments.
 
-  The margins, \code{drop} and, before R 4.4, \code{crossprod} and \code{tcrossprod} are S4 generics
+  The margins, \code{drop}, \code{toeplitz} and, before R 4.4, \code{crossprod} and \code{tcrossprod} are S4 generics
   that kiln shares with the Matrix package.
 }
 \examples{

@@ -8,8 +8,8 @@
 \section{Warnings}{
   \dQuote{NaNs produced} and its kin come when the value is computed: at the next kiln call that
   waits for the device. So \code{tryCatch(log(x), warning = )} must have \code{gpu_sync()} inside
-  it. The warning names the call that made the value, and comes once, even if a loop made that call
-  many times. A value that is never computed never warns, nor does one made under
+  it. The warning names the call that made the value, and comes once, however often the value is
+  used. A value that is never computed never warns, nor does one made under
   \code{suppressWarnings()}.
 }
 \section{The class}{
@@ -25,6 +25,21 @@
   Before R 4.3, an operator cannot choose between two classes that both have methods. With a
   \code{Date}, a \code{difftime}, a time series, a factor or a data frame as the other operand, R
   warns of \dQuote{Incompatible methods} and ignores both: use \code{host(x)}.
+}
+\section{Other packages}{
+  Code that insists on an exact class, such as \code{data.table::fifelse()} or
+  \code{Matrix::Diagonal()}, needs \code{host(x)}. So does an S4 method for a class union from a
+  package other than Matrix, if that package was loaded after kiln.
+
+  The masked functions of \link{gpuarray} add about 4 microseconds to a call on plain input, and
+  evaluate their data arguments even if they then hand over to another package's version. Passed to
+  a cluster worker, as in \code{parSapply(cl, x, sd)}, they need kiln to be installed there.
+
+  The S4 generics there hide a version that another package has attached earlier, unless it shares
+  the generic as Matrix does. As with any S4 generic, an error in their argument loses its class.
+
+  A finalizer may find that the arrays of its dead object have been released first. Using one is
+  then an error.
 }
 \section{Transfers}{
   These are right, but download the array: subscripts, \code{c(0, x)}, \code{max(0, x)},

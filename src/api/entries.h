@@ -12,6 +12,7 @@
   X(ffi_gpu, 1)                                                                                    \
   X(ffi_host, 1)                                                                                   \
   X(ffi_sync, 1)                                                                                   \
+  X(ffi_hides_another, 3)                                                                          \
   X(ffi_is_gpu, 1)                                                                                 \
   X(ffi_is_operand, 1)                                                                             \
   X(ffi_residence, 1)                                                                              \

@@ -131,6 +131,11 @@ test_executors("log, round and signif take a second argument", {
   bases <- all_combinations(x, c(-1, 0, 0.5, 1, 2, 3, 10, Inf, NA))
   expect_like_base("log", list(bases), ulps = 4, either_missing = do.call(mixes_na_and_nan, bases))
   expect_base(log(gpu(2^(0:60)), base = 2), as.double(0:60))
+  expect_base(log(base = 2, x = gpu(8)), 3)
+  expect_base(log(b = gpu(2), gpu(8)), 3)
+  expect_base(log(2, x = gpu(8)), 3)
+  expect_base(log(base = gpu(2), x = 8), 3)
+  expect_base((function(...) log(...))(base = 10, gpu(100)), 2)
   expect_base(log10(gpu(10^(0:15))), as.double(0:15))
 })
 

@@ -168,3 +168,25 @@ test_backends("a Date, a difftime or a data frame can be the other operand", {
   }
   expect_error(gpu(1:2) + factor(1:2), class = "kiln_error_type")
 })
+
+test_backends("a subclass's method that calls NextMethod() runs once", {
+  local_methods <- list(
+    mean.percent = function(x, ...) 100 * NextMethod(),
+    unique.percent = function(x, ...) 100 * NextMethod(),
+    Math.percent = function(x, ...) 100 * NextMethod(),
+    print.percent = function(x, ...) {
+      cat("percent\n")
+      NextMethod()
+    }
+  )
+  for (name in names(local_methods)) {
+    .S3method(sub("[.]percent$", "", name), "percent", local_methods[[name]])
+  }
+  plain <- structure(c(1, -2, 4), class = "percent")
+  x <- gpu(c(1, -2, 4))
+  class(x) <- c("percent", class(x))
+  for (f in list(mean, unique, abs)) {
+    expect_identical(host(f(x)), f(plain))
+  }
+  expect_length(grep("percent", capture.output(print(x))), 1L)
+})

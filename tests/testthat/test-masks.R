@@ -24,7 +24,8 @@ test_that("plain input gets base R's values and conditions, under its own call",
     plogis(0:1, 1),
     qlogis(2),
     1:2 %*% 1:3,
-    diag(2) %*% 1:2
+    diag(2) %*% 1:2,
+    do.call(`%*%`, list(y = matrix(1:2, 1L), other = matrix(1:2, 2L)))
   )
   for (call in calls) {
     run <- function(frame) tryCatch(eval(call, frame), condition = identity)
@@ -87,6 +88,13 @@ test_that("kiln and Matrix work in either attach order", {
           all(f(sparse) == f(plain))
         )
       }
+      v <- gpu(c(2, 4))
+      stopifnot(
+        as.vector(solve(sparse, v)) == 2,
+        as.vector(cbind(sparse, v)) == c(plain, 2, 4),
+        sparse[v > 2, ] == c(0, 2),
+        toeplitz(v) == c(2, 4, 4, 2)
+      )
       for (f in list(`%*%`, crossprod, tcrossprod, `+`)) {
         stopifnot(all(f(sparse, x) == f(plain, plain)), all(f(x, sparse) == f(plain, plain)))
       }
@@ -114,5 +122,9 @@ test_that("other packages' S3 and S4 methods accept a gpuarray", {
       setMethod("shape", class, eval(bquote(function(x) .(class))))
     }
     stopifnot(vapply(lapply(values, gpu), shape, "") == names(values))
+    setClassUnion("numbers", c("numeric", "NULL"))
+    utils::capture.output(setGeneric("count", function(x) standardGeneric("count")))
+    setMethod("count", "numbers", function(x) length(x))
+    stopifnot(count(gpu(c(1, 2))) == 2L, count(gpu(1:3)) == 3L)
   })
 })
