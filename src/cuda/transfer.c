@@ -1,11 +1,14 @@
 /* Transfers through pinned chunks. One thread's memcpy is several times slower than the bus, so
- * each of several threads moves its own part of the array. */
+ * several threads move an array, each claiming the next piece as it is ready for one. */
+#include <stdatomic.h>
+
 #include "core/process.h"
 #include "cuda/gpu.h"
 
 enum {
-  CHUNK = 1 << 20, /* A thread's two fit in its level 2 cache. */
-  LEAST_PART = 512 << 10,
+  CHUNK = 1 << 20,       /* A thread's two fit in its level 2 cache. */
+  LARGE_PIECE = 2 << 20, /* A huge page, so that only one thread faults each in. */
+  SMALL_PIECE = 512 << 10,
   SMALL_UPLOAD = 64 << 10 /* The driver stages this much itself, without waiting. */
 };
 
@@ -13,10 +16,28 @@ typedef struct {
   kiln_gpu *gpu;
   char *to;
   const char *from;
-  int64_t bytes, part_bytes;
+  int64_t bytes, piece_bytes;
+  atomic_int_fast64_t unclaimed; /* Starts below 0, to align the pieces in host memory. */
   bool is_upload;
   cudaError_t errors[KILN_MAX_COPIERS];
 } transfer;
+
+/* A chunk, and the end of the piece that it lies in. */
+typedef struct {
+  int64_t at, bytes, piece_end;
+} cursor;
+
+/* Moves to a thread's next chunk. False when none is left. */
+static bool advance(transfer *job, cursor *chunk) {
+  chunk->at += chunk->bytes;
+  if (chunk->at == chunk->piece_end) {
+    const int64_t start = atomic_fetch_add(&job->unclaimed, job->piece_bytes);
+    chunk->at = kiln_max(start, 0);
+    chunk->piece_end = kiln_min(start + job->piece_bytes, job->bytes);
+  }
+  chunk->bytes = kiln_min(CHUNK, chunk->piece_end - chunk->at);
+  return chunk->bytes > 0;
+}
 
 /* Worker threads must not touch the shared failure message, so they pass on CUDA's own codes. */
 #define RETURN_IF_ERROR(call)                                                                      \
@@ -34,59 +55,62 @@ static cudaError_t prepare(kiln_copier *copier) {
   return cudaHostAlloc((void **)&copier->chunks, 2 * (size_t)CHUNK, cudaHostAllocDefault);
 }
 
-static cudaError_t upload_part(const transfer *job, kiln_copier *copier, int64_t at, int64_t end) {
-  for (int slot = 0; at < end; at += CHUNK, slot = !slot) {
-    const size_t bytes = (size_t)kiln_min(CHUNK, end - at);
-    char *chunk = copier->chunks + (size_t)slot * CHUNK;
+static char *pinned(const kiln_copier *copier, int slot) {
+  return copier->chunks + (size_t)slot * CHUNK;
+}
+
+static cudaError_t upload_pieces(transfer *job, const kiln_copier *copier) {
+  cursor chunk = {0};
+  for (int slot = 0; advance(job, &chunk); slot = !slot) {
     RETURN_IF_ERROR(cudaEventSynchronize(copier->crossed[slot]));
-    memcpy(chunk, job->from + at, bytes);
-    RETURN_IF_ERROR(
-        cudaMemcpyAsync(job->to + at, chunk, bytes, cudaMemcpyHostToDevice, job->gpu->stream));
+    memcpy(pinned(copier, slot), job->from + chunk.at, (size_t)chunk.bytes);
+    RETURN_IF_ERROR(cudaMemcpyAsync(job->to + chunk.at, pinned(copier, slot), (size_t)chunk.bytes,
+                                    cudaMemcpyHostToDevice, job->gpu->stream));
     RETURN_IF_ERROR(cudaEventRecord(copier->crossed[slot], job->gpu->stream));
   }
   return cudaSuccess;
 }
 
-static cudaError_t download_part(const transfer *job, kiln_copier *copier, int64_t start,
-                                 int64_t end) {
-  int slot = 0;
-  for (int64_t at = start; at < end + CHUNK; at += CHUNK, slot = !slot) {
-    if (at < end) {
-      RETURN_IF_ERROR(cudaMemcpyAsync(copier->chunks + (size_t)slot * CHUNK, job->from + at,
-                                      (size_t)kiln_min(CHUNK, end - at), cudaMemcpyDeviceToHost,
+static cudaError_t download_pieces(transfer *job, const kiln_copier *copier) {
+  cursor chunk = {0};
+  bool has_more = true;
+  for (int slot = 0; has_more; slot = !slot) {
+    const cursor crossing = chunk;
+    has_more = advance(job, &chunk);
+    if (has_more) {
+      RETURN_IF_ERROR(cudaMemcpyAsync(pinned(copier, slot), job->from + chunk.at,
+                                      (size_t)chunk.bytes, cudaMemcpyDeviceToHost,
                                       job->gpu->stream));
       RETURN_IF_ERROR(cudaEventRecord(copier->crossed[slot], job->gpu->stream));
     }
-    if (at == start) continue;
-    const int64_t previous = at - CHUNK;
+    if (crossing.bytes == 0) continue;
+    job->to[crossing.at] = 0; /* Takes a fresh page's fault while the chunk still crosses. */
     RETURN_IF_ERROR(cudaEventSynchronize(copier->crossed[!slot]));
-    memcpy(job->to + previous, copier->chunks + (size_t)!slot * CHUNK,
-           (size_t)kiln_min(CHUNK, end - previous));
+    memcpy(job->to + crossing.at, pinned(copier, !slot), (size_t)crossing.bytes);
   }
   return cudaSuccess;
 }
 
-static void move_part(void *context, int64_t part, int thread) {
+static void run_copier(void *context, int64_t number, int thread) {
   (void)thread;
   transfer *job = context;
-  kiln_copier *copier = &kiln_use_gpu(&job->gpu->device)->copiers[part];
-  const int64_t start = part * job->part_bytes;
-  const int64_t end = kiln_min(start + job->part_bytes, job->bytes);
+  kiln_copier *copier = &kiln_use_gpu(&job->gpu->device)->copiers[number];
   cudaError_t error = prepare(copier);
-  if (error == cudaSuccess) {
-    error = (job->is_upload ? upload_part : download_part)(job, copier, start, end);
-  }
-  job->errors[part] = error;
+  if (error == cudaSuccess) error = (job->is_upload ? upload_pieces : download_pieces)(job, copier);
+  job->errors[number] = error;
 }
 
 static kiln_status move(kiln_device *device, void *to, const void *from, size_t bytes,
                         bool is_upload) {
-  transfer job = {(kiln_gpu *)device, to, from, (int64_t)bytes, 0, is_upload, {cudaSuccess}};
+  transfer job = {.gpu = (kiln_gpu *)device, .to = to, .from = from, .bytes = (int64_t)bytes};
+  job.is_upload = is_upload;
   const int64_t threads = kiln_min(kiln_threads(), KILN_MAX_COPIERS);
-  job.part_bytes = kiln_ceil_div(kiln_ceil_div(job.bytes, threads), LEAST_PART) * LEAST_PART;
-  const int parts = (int)kiln_ceil_div(job.bytes, job.part_bytes);
-  kiln_parallel(parts, parts, move_part, &job);
-  for (int part = 0; part < parts; part++) KILN_TRY_CUDA(job.errors[part]);
+  job.piece_bytes = job.bytes >= threads * LARGE_PIECE ? LARGE_PIECE : SMALL_PIECE;
+  const uintptr_t host = (uintptr_t)(is_upload ? from : to);
+  atomic_init(&job.unclaimed, job.piece_bytes == SMALL_PIECE ? 0 : -(int64_t)(host % LARGE_PIECE));
+  const int copiers = (int)kiln_min(threads, kiln_ceil_div(job.bytes, job.piece_bytes));
+  kiln_parallel(copiers, copiers, run_copier, &job);
+  for (int number = 0; number < copiers; number++) KILN_TRY_CUDA(job.errors[number]);
   return KILN_OK;
 }
 
