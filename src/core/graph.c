@@ -77,6 +77,6 @@ kiln_status kiln_as_double(kiln_node *source, kiln_node **result) {
     *result = kiln_retain(source);
     return KILN_OK;
   }
-  kiln_node *const operands[3] = {source, source, source};
-  return kiln_apply(KILN_OP_as_double, operands, source->length, result);
+  KILN_TRY(kiln_new_operation(KILN_OP_as_double, KILN_DOUBLE, &source, result));
+  return keep_within_caps(result);
 }

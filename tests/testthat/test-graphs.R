@@ -79,7 +79,7 @@ test_that("the two GPU tiers agree bit for bit", {
     "lgamma",
     "atan"
   )
-  for (case in seq_len(if (is_quick()) 2L else 12L)) {
+  for (case in seq_len(if (is_quick()) 2L else 20L)) {
     program <- random_program(6L, inexact)
     inputs <- random_inputs(30000L)
     run <- function() {
@@ -93,6 +93,28 @@ test_that("the two GPU tiers agree bit for bit", {
       with_executor("compiled", run()),
       num.eq = FALSE
     ))
+  }
+})
+
+test_that("the two GPU tiers agree on NA against NaN, in every row that takes several doubles", {
+  table <- as.data.frame(.Call(ffi_operations))
+  table <- table[table$arity > 1L & !table$whole, ]
+  values <- c(NA, NaN, -Inf, -1, 0, 2, Inf)
+  grid <- all_combinations(values, values, values)
+  run <- function(name, arity) host(do.call(apply_op, c(name, lapply(grid[seq_len(arity)], gpu))))
+  for (row in seq_len(nrow(table))) {
+    results <- lapply(c("interpreter", "compiled"), function(executor) {
+      with_executor(executor, run(table$name[row], table$arity[row]))
+    })
+    expect_true(identical(results[[1L]], results[[2L]], num.eq = FALSE), label = table$name[row])
+  }
+})
+
+test_executors("where NA meets NaN, arithmetic keeps the first", {
+  x <- rep_len(c(NA, NaN), 37L)
+  y <- rep_len(c(NaN, NA), 37L)
+  for (name in c("+", "-", "*", "/")) {
+    expect_base(get(name)(gpu(x), gpu(y)), x)
   }
 })
 
