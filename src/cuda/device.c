@@ -10,8 +10,8 @@
 
 enum { MAX_GPUS = 16 };
 
-/* CUDA's stream-ordered pool never waits, but it grows far more slowly than cudaMalloc() maps. So
- * it serves the small blocks, and the large ones are mapped whole and cached. */
+/* CUDA's stream-ordered pool never waits, so it serves the small blocks. Large ones are mapped
+ * whole and go through the block cache, as on the CPU. */
 enum { LARGE_BLOCK = 16 << 20 };
 
 kiln_status kiln_cuda_status(cudaError_t error) {
