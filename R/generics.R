@@ -50,7 +50,7 @@ if (getRversion() < "4.4.0") {
   local({
     for (name in c("crossprod", "tcrossprod")) {
       setGeneric(name, where = topenv())
-      method <- eval(bquote(function(x, y = NULL, ...) matrix_product(.(name), x, y)), topenv())
+      method <- specialise(name = name, function(x, y = NULL, ...) matrix_product(name, x, y))
       for (signature in list(c("gpuarray", "ANY"), c("ANY", "gpuarray"), rep("gpuarray", 2L))) {
         setMethod(name, signature, method, where = topenv())
       }

@@ -1,8 +1,7 @@
 # Exports for the functions of base and stats that are not generic.
 #
 # A mask has its original's arguments. If `is_for_device` holds for them, they are added to the
-# call `on_device`. Otherwise it behaves as if
-# kiln were not attached.
+# call `on_device`. Otherwise it behaves as if kiln were not attached.
 mask <- function(name, package, is_for_device, on_device) {
   original <- call("::", as.name(package), as.name(name))
   # A primitive takes its arguments by position, whatever their names.

@@ -44,10 +44,13 @@ other_product <- function(name, x, y) {
   on_host(name, list(x, y), from = from)
 }
 
+# To a product, any array but a matrix is a vector.
+operand_extents <- function(x) if (is.matrix(x)) dim(x) else length(x)
+
 # c(rows, columns, inner extent) of the product.
 product_extents <- function(name, x, y, is_self_product) {
-  left <- if (is.matrix(x)) dim(x) else length(x)
-  right <- if (is.matrix(y)) dim(y) else length(y)
+  left <- operand_extents(x)
+  right <- operand_extents(y)
   if (name == "crossprod") {
     left <- rev(left)
   }
@@ -68,7 +71,7 @@ product_extents <- function(name, x, y, is_self_product) {
 # Whether a vector counts as a row or as a column depends on the function, the other operand and
 # R's version. So base R multiplies tiny operands whose extents are equal just where these are.
 ask_base_for_extents <- function(name, x, y, is_self_product) {
-  shapes <- list(if (is.matrix(x)) dim(x) else length(x), if (is.matrix(y)) dim(y) else length(y))
+  shapes <- list(operand_extents(x), operand_extents(y))
   sizes <- unique(c(0, 1, unlist(shapes)))
   tiny <- lapply(shapes, function(shape) {
     shape <- match(shape, sizes) - 1L

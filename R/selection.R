@@ -40,7 +40,6 @@ pmin <- mask("pmin", "base", quote(any_gpu(...)), quote(parallel_extreme("pmin")
 pmax <- mask("pmax", "base", quote(any_gpu(...)), quote(parallel_extreme("pmax")))
 
 parallel_extreme <- function(.name, ..., na.rm) {
-  name <- .name
   operands <- list(...)
   first <- operands[[1L]]
   sizes <- vapply(operands, length, 0)
@@ -55,12 +54,12 @@ parallel_extreme <- function(.name, ..., na.rm) {
       !is_flag(na.rm) ||
       !all(vapply(operands, is_operand, NA))
   ) {
-    return(on_host(name, c(operands, list(na.rm = na.rm))))
+    return(on_host(.name, c(operands, list(na.rm = na.rm))))
   }
   if (any(size %% sizes != 0)) {
     warn_as_base("an argument will be fractionally recycled")
   }
-  op <- if (na.rm) paste0(name, "_na_rm") else name
+  op <- if (na.rm) paste0(.name, "_na_rm") else .name
   result <- if (is_short) .Call(ffi_recycle, first, size) else first
   for (operand in operands[-1L]) {
     result <- apply_op(op, result, operand, like = result)
