@@ -22,7 +22,13 @@ gpu_info <- function() {
     architectures = cuda$architectures,
     runtime = cuda_version(cuda$runtime),
     driver = cuda_version(cuda$driver),
-    libraries = c(NVRTC = cuda$nvrtc, cuBLAS = cuda$cublas, cuFFT = cuda$cufft),
+    libraries = c(
+      NVRTC = cuda$nvrtc,
+      cuBLAS = cuda$cublas,
+      cuFFT = cuda$cufft,
+      cuSOLVER = cuda$cusolver,
+      cuSPARSE = cuda$cusparse
+    ),
     gpus = data.frame(device = seq_along(cuda$gpus$name) - 1L, cuda$gpus),
     self_test = if (is_usable) self_test() else "not run"
   )

@@ -80,6 +80,10 @@ void kiln_run(kiln_device *device, kiln_job job, void *arguments);
 /* The same for a job whose result keeps at most `length` values alive in any one array. Returns a
  * handle for it. */
 SEXP kiln_make(kiln_device *device, kiln_job job, void *arguments, int64_t length);
+/* The same for a job that fills result[0] to result[count - 1], or none of them if it fails.
+ * Returns a list of vectors with no attributes, with NULL for a result that the job left null. */
+enum { KILN_MAX_RESULTS = 4 };
+SEXP kiln_make_several(kiln_device *device, kiln_job job, void *arguments, int count);
 /* Ends an entry point: reports events and warnings, and returns `result`. */
 SEXP kiln_settle(SEXP result);
 

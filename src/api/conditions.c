@@ -28,9 +28,9 @@ void kiln_stop(const char *kind, const char *message) {
 }
 
 void kiln_check(kiln_status status) {
-  if (status == KILN_OK) return;
-  kiln_stop(status == KILN_ERROR_MEMORY    ? "memory"
-            : status == KILN_ERROR_BACKEND ? "backend"
-                                           : "device",
-            kiln_failure());
+  static const char *const kinds[] = {[KILN_ERROR_MEMORY] = "memory",
+                                      [KILN_ERROR_SIZE] = "size",
+                                      [KILN_ERROR_BACKEND] = "backend",
+                                      [KILN_ERROR_DEVICE] = "device"};
+  if (status != KILN_OK) kiln_stop(kinds[status], kiln_failure());
 }

@@ -70,8 +70,8 @@ static SEXP describe_gpus(int count) {
 }
 
 SEXP ffi_cuda_report(void) {
-  const char *fields[] = {"compiler", "architectures", "runtime", "driver", "nvrtc",
-                          "cublas",   "problem",       "gpus",    "cufft",  ""};
+  const char *fields[] = {"compiler", "architectures", "runtime", "driver",   "nvrtc",    "cublas",
+                          "problem",  "gpus",          "cufft",   "cusolver", "cusparse", ""};
   const kiln_cuda_report report = kiln_cuda_describe();
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, fields));
   SET_VECTOR_ELT(out, 0, string_or_null(report.compiler));
@@ -84,6 +84,8 @@ SEXP ffi_cuda_report(void) {
   if (kiln_cuda_count(&count) != KILN_OK) SET_VECTOR_ELT(out, 6, Rf_mkString(kiln_failure()));
   SET_VECTOR_ELT(out, 7, describe_gpus(count));
   SET_VECTOR_ELT(out, 8, string_or_null(report.cufft));
+  SET_VECTOR_ELT(out, 9, string_or_null(report.cusolver));
+  SET_VECTOR_ELT(out, 10, string_or_null(report.cusparse));
   UNPROTECT(1);
   return out;
 }

@@ -20,6 +20,13 @@ typedef struct kiln_histogram_task kiln_histogram_task;
  * read. */
 enum { KILN_FLAG_WORDS = 256 };
 
+/* Stored by columns, with no gaps. No extent is 0. */
+typedef struct {
+  void *data;
+  kiln_type type; /* Double; or float32, for a back end that `multiplies_floats`. */
+  int32_t rows, columns;
+} kiln_matrix;
+
 /* out (rows x columns) = op(a) %*% op(b). No extent is 0, and rows > 1. */
 typedef struct {
   const void *a, *b;

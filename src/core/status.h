@@ -5,6 +5,7 @@
 typedef enum {
   KILN_OK,
   KILN_ERROR_MEMORY, /* Worth another try once garbage has been collected. */
+  KILN_ERROR_SIZE,   /* Past a limit of a vendor's library. */
   KILN_ERROR_BACKEND,
   KILN_ERROR_DEVICE
 } kiln_status;

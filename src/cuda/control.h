@@ -12,9 +12,9 @@ typedef enum {
 } kiln_executor;
 
 typedef struct {
-  const char *compiler, *architectures; /* Null in a build without CUDA. */
-  int runtime_version, driver_version;  /* 13000 for 13.0; 0 for none. */
-  const char *nvrtc, *cublas, *cufft;   /* "found", or why not. */
+  const char *compiler, *architectures;                     /* Null in a build without CUDA. */
+  int runtime_version, driver_version;                      /* 13000 for 13.0; 0 for none. */
+  const char *nvrtc, *cublas, *cufft, *cusolver, *cusparse; /* "found", or why not. */
 } kiln_cuda_report;
 
 kiln_cuda_report kiln_cuda_describe(void);

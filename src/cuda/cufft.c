@@ -1,10 +1,9 @@
 /* Fourier transforms on cuFFT. */
 #include "core/block_cache.h"
 #include "core/pool.h"
-#include "cuda/gpu.h"
-#include "cuda/libraries.h"
+#include "cuda/vendor.h"
 
-enum { CUFFT_ALLOC_FAILED = 2, CUFFT_Z2Z = 0x69, CUFFT_FORWARD = -1, CUFFT_INVERSE = 1 };
+enum { CUFFT_Z2Z = 0x69, CUFFT_FORWARD = -1, CUFFT_INVERSE = 1 };
 
 /* A plan takes milliseconds to make, and holds tables in memory that kiln cannot count. */
 enum { KEPT_PLANS = 8 };
@@ -18,12 +17,6 @@ typedef struct {
 
 static plan plans[KEPT_PLANS]; /* The last used comes first. */
 static int plan_count;
-
-static kiln_status cufft_status(int code) {
-  if (code == 0) return KILN_OK;
-  return kiln_fail(code == CUFFT_ALLOC_FAILED ? KILN_ERROR_MEMORY : KILN_ERROR_DEVICE,
-                   "cuFFT failed with status %d.", code);
-}
 
 static void keep_plans(const kiln_cufft *cufft, int count) {
   while (plan_count > count) {
@@ -72,7 +65,7 @@ static kiln_status put_plan_first(const kiln_cufft *cufft, plan wanted) {
       /* A lack of memory does not always come with its own status. */
       keep_plans(cufft, 0);
       kiln_empty_block_cache(wanted.device);
-      KILN_TRY(cufft_status(make_plan(cufft, &wanted)));
+      KILN_TRY(kiln_vendor_status(KILN_CUFFT, make_plan(cufft, &wanted)));
     }
     slot = plan_count++;
   }
@@ -93,5 +86,5 @@ kiln_status kiln_cuda_fourier(kiln_device *device, const kiln_fourier *task) {
   const int direction = task->is_inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
   if (code == 0) code = cufft->execute(chosen->handle, task->in, task->out, direction);
   kiln_release(device, work, chosen->work_bytes);
-  return cufft_status(code);
+  return kiln_vendor_status(KILN_CUFFT, code);
 }

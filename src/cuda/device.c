@@ -92,17 +92,23 @@ static int driver_version(void) {
   return version;
 }
 
+static const char *look_for(kiln_vendor vendor) {
+  static kiln_library libraries[KILN_VENDORS];
+  const kiln_entry_point none = {NULL, NULL};
+  kiln_load(&libraries[vendor], vendor, &none);
+  return libraries[vendor].is_loaded ? "found" : libraries[vendor].failure;
+}
+
 kiln_cuda_report kiln_cuda_describe(void) {
-  const kiln_nvrtc *nvrtc = kiln_load_nvrtc();
-  const kiln_cublas *cublas = kiln_load_cublas();
-  const kiln_cufft *cufft = kiln_load_cufft();
   return (kiln_cuda_report){.compiler = KILN_CUDA_COMPILER,
                             .architectures = KILN_CUDA_ARCHS,
                             .runtime_version = CUDART_VERSION,
                             .driver_version = driver_version(),
-                            .nvrtc = nvrtc->library.is_loaded ? "found" : nvrtc->library.failure,
-                            .cublas = cublas->library.is_loaded ? "found" : cublas->library.failure,
-                            .cufft = cufft->library.is_loaded ? "found" : cufft->library.failure};
+                            .nvrtc = look_for(KILN_NVRTC),
+                            .cublas = look_for(KILN_CUBLAS),
+                            .cufft = look_for(KILN_CUFFT),
+                            .cusolver = look_for(KILN_CUSOLVER),
+                            .cusparse = look_for(KILN_CUSPARSE)};
 }
 
 kiln_status kiln_cuda_count(int *count) {

@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include "core/backend.h"
+#include "cuda/libraries.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,7 +33,7 @@ typedef struct {
   uint32_t *any_flag;
   kiln_state *partials; /* KILN_MAX_PARTIALS + KILN_MAX_MERGED_PARTIALS. */
   kiln_copier copiers[KILN_MAX_COPIERS];
-  void *cublas;
+  void *handles[KILN_VENDORS];
 } kiln_gpu;
 
 /* Makes the device the calling thread's current one. */

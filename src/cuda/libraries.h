@@ -1,6 +1,6 @@
 /* The NVIDIA libraries that load on first use, so that the package itself loads without them.
- * Their few entry points are declared here, so it also builds without their headers. Each returns
- * 0 on success. Loading is safe from any thread. */
+ * kiln declares the few entry points that it uses, so it also builds without their headers. Each
+ * returns 0 on success. Loading is safe from any thread. */
 #ifndef KILN_LIBRARIES_H
 #define KILN_LIBRARIES_H
 
@@ -11,6 +11,24 @@ typedef struct {
   bool is_loaded;
   char failure[768]; /* Names the file, the places tried and the fix. */
 } kiln_library;
+
+typedef enum {
+  KILN_DRIVER,
+  KILN_NVRTC,
+  KILN_CUBLAS,
+  KILN_CUFFT,
+  KILN_CUSOLVER,
+  KILN_CUSPARSE,
+  KILN_VENDORS
+} kiln_vendor;
+
+/* A list of these ends with a null name. */
+typedef struct {
+  const char *name;
+  void *function; /* Where its address goes. */
+} kiln_entry_point;
+
+void kiln_load(kiln_library *library, kiln_vendor vendor, const kiln_entry_point *entry_points);
 
 typedef struct {
   kiln_library library;
@@ -35,24 +53,6 @@ typedef struct {
   int (*destroy)(void **program);
 } kiln_nvrtc;
 
-/* For one type of number. */
-typedef struct {
-  int (*gemv)(void *handle, int transpose, int rows, int columns, const void *alpha, const void *a,
-              int a_rows, const void *x, int x_stride, const void *beta, void *y, int y_stride);
-  int (*gemm)(void *handle, int transpose_a, int transpose_b, int rows, int columns, int inner,
-              const void *alpha, const void *a, int a_rows, const void *b, int b_rows,
-              const void *beta, void *c, int c_rows);
-  int (*syrk)(void *handle, int triangle, int transpose, int order, int inner, const void *alpha,
-              const void *a, int a_rows, const void *beta, void *c, int c_rows);
-} kiln_blas;
-
-typedef struct {
-  kiln_library library;
-  int (*create)(void **handle);
-  int (*set_stream)(void *handle, void *stream);
-  kiln_blas doubles, floats;
-} kiln_cublas;
-
 typedef struct {
   kiln_library library;
   int (*create)(int *plan);
@@ -68,7 +68,6 @@ typedef struct {
 
 const kiln_driver *kiln_load_driver(void);
 const kiln_nvrtc *kiln_load_nvrtc(void);
-const kiln_cublas *kiln_load_cublas(void);
 const kiln_cufft *kiln_load_cufft(void);
 
 #endif
