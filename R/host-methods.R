@@ -8,7 +8,6 @@ host_method <- function(name, package = "base") {
 
 # These generics would go by a class that may be stale: base::drop() of a matrix leaves "matrix".
 determinant.gpuarray <- host_method("determinant")
-isSymmetric.gpuarray <- host_method("isSymmetric")
 edit.gpuarray <- host_method("edit", "utils")
 boxplot.gpuarray <- host_method("boxplot", "graphics")
 as.raster.gpuarray <- host_method("as.raster", "grDevices")

@@ -49,6 +49,10 @@
   X(ffi_statistic, 3)                                                                              \
   X(ffi_function_name, 2)                                                                          \
   X(ffi_product, 4)                                                                                \
+  X(ffi_factor_lu, 3)                                                                              \
+  X(ffi_cholesky, 2)                                                                               \
+  X(ffi_solve_triangle, 4)                                                                         \
+  X(ffi_invert_cholesky, 2)                                                                        \
   X(ffi_from_parts, 2)                                                                             \
   X(ffi_resident_parts, 1)                                                                         \
   X(ffi_is_number, 1)                                                                              \

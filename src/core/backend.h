@@ -11,6 +11,7 @@
 #include "core/scan_tasks.h"
 #include "core/signal_tasks.h"
 #include "core/status.h"
+#include "core/triangle_tasks.h"
 
 typedef struct kiln_device kiln_device;
 typedef struct kiln_quantile_task kiln_quantile_task;
@@ -19,13 +20,6 @@ typedef struct kiln_histogram_task kiln_histogram_task;
 /* A pass reports its warnings by setting bits in one of the device's flag words. Word 0 is never
  * read. */
 enum { KILN_FLAG_WORDS = 256 };
-
-/* Stored by columns, with no gaps. No extent is 0. */
-typedef struct {
-  void *data;
-  kiln_type type; /* Double; or float32, for a back end that `multiplies_floats`. */
-  int32_t rows, columns;
-} kiln_matrix;
 
 /* out (rows x columns) = op(a) %*% op(b). No extent is 0, and rows > 1. */
 typedef struct {
@@ -76,6 +70,13 @@ typedef struct {
   kiln_status (*reduce)(kiln_device *device, const kiln_program *program,
                         const kiln_reduce_pass *pass, int flag_word);
   kiln_status (*multiply)(kiln_device *device, const kiln_product *product);
+  /* `*failed_at` is 0, or the place on the diagonal, from 1, of the first pivot that is unfit. */
+  kiln_status (*factor_lu)(kiln_device *device, const kiln_lu *task, int *failed_at);
+  /* Reads the upper triangle of `from`, and leaves zeros below the factor. */
+  kiln_status (*cholesky)(kiln_device *device, const void *from, kiln_matrix to, int *failed_at);
+  kiln_status (*solve_triangle)(kiln_device *device, const kiln_triangle_solve *task);
+  /* chol2inv() in place, of a factor with no zero on its diagonal. May be null. */
+  void (*invert_cholesky)(kiln_matrix factor);
   kiln_status (*scatter)(kiln_device *device, const kiln_scatter *scatter);
   kiln_status (*count_marks)(kiln_device *device, const kiln_marks *marks); /* Fills `starts`. */
   kiln_status (*place_marks)(kiln_device *device, const kiln_marks *marks); /* Then `out`. */

@@ -17,6 +17,9 @@ kiln_status kiln_stored_as(kiln_node *x, kiln_type type, kiln_node **stored);
  */
 kiln_status kiln_working_copy(kiln_node *x, kiln_type type, kiln_node **copy);
 
+/* The source of `x`, a `rows` x `columns` matrix, if that is a lazy t(); or null. */
+kiln_node *kiln_transposed_source(const kiln_node *x, int64_t rows, int64_t columns);
+
 static inline kiln_matrix kiln_matrix_of(const kiln_node *stored, int64_t rows, int64_t columns) {
   return (kiln_matrix){stored->data, stored->type, (int32_t)rows, (int32_t)columns};
 }

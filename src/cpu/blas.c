@@ -4,7 +4,6 @@
 
 #include <R_ext/BLAS.h>
 
-#include "core/process.h"
 #include "cpu/cpu.h"
 
 static const double one = 1, zero = 0;
@@ -16,18 +15,6 @@ static bool all_finite(const double *values, int64_t count) {
 #pragma omp simd reduction(+ : poison)
   for (int64_t i = 0; i < count; i++) poison += values[i] * 0;
   return poison == 0;
-}
-
-static void mirror_upper_triangle(double *matrix, int64_t order) {
-  enum { TILE = 32 };
-  for (int64_t left = 0; left < order; left += TILE) {
-    for (int64_t row = left + 1; row < order; row++) {
-      const int64_t right = kiln_min(left + TILE, row);
-      for (int64_t column = left; column < right; column++) {
-        matrix[column * order + row] = matrix[row * order + column];
-      }
-    }
-  }
 }
 
 kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product) {
@@ -49,6 +36,6 @@ kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product) 
     (flag(product->transpose_a), flag(product->transpose_b), &rows, &columns, &inner, &one, a,
      &a_rows, b, &b_rows, &zero, out, &rows FCONE FCONE);
   }
-  if (product->is_symmetric) mirror_upper_triangle(out, rows);
+  if (product->is_symmetric) kiln_cpu_mirror_upper_triangle(out, rows);
   return KILN_OK;
 }

@@ -12,6 +12,12 @@ kiln_status kiln_cpu_store(kiln_device *device, const kiln_program *program,
                            const kiln_store_pass *pass, int flag_word);
 kiln_status kiln_cpu_reduce(kiln_device *device, const kiln_program *program,
                             const kiln_reduce_pass *pass, int flag_word);
+kiln_status kiln_cpu_factor_lu(kiln_device *device, const kiln_lu *task, int *failed_at);
+kiln_status kiln_cpu_cholesky(kiln_device *device, const void *from, kiln_matrix to,
+                              int *failed_at);
+kiln_status kiln_cpu_solve_triangle(kiln_device *device, const kiln_triangle_solve *task);
+void kiln_cpu_invert_cholesky(kiln_matrix factor);
+void kiln_cpu_mirror_upper_triangle(double *matrix, int64_t order);
 kiln_status kiln_cpu_scatter(kiln_device *device, const kiln_scatter *scatter);
 kiln_status kiln_cpu_count_marks(kiln_device *device, const kiln_marks *marks);
 kiln_status kiln_cpu_place_marks(kiln_device *device, const kiln_marks *marks);

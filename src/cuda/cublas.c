@@ -51,6 +51,6 @@ kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product)
   KILN_TRY(kiln_use_vendor(device, KILN_CUBLAS, entry_points, &handle));
   KILN_TRY(kiln_vendor_status(KILN_CUBLAS, run_product(handle, product)));
   if (!product->is_symmetric) return KILN_OK;
-  return kiln_cuda_status(
-      kiln_launch_mirror(product->out, product->type, product->rows, kiln_use_gpu(device)->stream));
+  const kiln_matrix out = {product->out, product->type, product->rows, product->rows};
+  return kiln_cuda_status(kiln_launch_mirror(out.data, out, kiln_use_gpu(device)->stream));
 }

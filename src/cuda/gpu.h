@@ -48,6 +48,10 @@ kiln_status kiln_cuda_store(kiln_device *device, const kiln_program *program,
                             const kiln_store_pass *pass, int flag_word);
 kiln_status kiln_cuda_reduce(kiln_device *device, const kiln_program *program,
                              const kiln_reduce_pass *pass, int flag_word);
+kiln_status kiln_cuda_factor_lu(kiln_device *device, const kiln_lu *task, int *failed_at);
+kiln_status kiln_cuda_cholesky(kiln_device *device, const void *from, kiln_matrix to,
+                               int *failed_at);
+kiln_status kiln_cuda_solve_triangle(kiln_device *device, const kiln_triangle_solve *task);
 kiln_status kiln_cuda_scatter(kiln_device *device, const kiln_scatter *scatter);
 kiln_status kiln_cuda_count_marks(kiln_device *device, const kiln_marks *marks);
 kiln_status kiln_cuda_place_marks(kiln_device *device, const kiln_marks *marks);

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "core/triangle_tasks.h"
 #include "cuda/launch.h"
 
 #ifdef __cplusplus
@@ -20,8 +21,11 @@ cudaError_t kiln_launch_interpreter(const kiln_program *program, const kiln_laun
 cudaError_t kiln_launch_merge(const kiln_reduce_launch *launch, const kiln_state *states,
                               unsigned blocks, cudaStream_t stream);
 
-/* Copies a square matrix's upper triangle to its lower. */
-cudaError_t kiln_launch_mirror(void *matrix, kiln_type type, int32_t order, cudaStream_t stream);
+/* Copies the upper triangle of `from` to the lower one of `to`, which may be the same matrix. */
+cudaError_t kiln_launch_mirror(const void *from, kiln_matrix to, cudaStream_t stream);
+
+/* Moves the lower triangle to the upper, and leaves zeros below the diagonal. */
+cudaError_t kiln_launch_raise(kiln_matrix matrix, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -1,32 +1,49 @@
-/* Makes a product that is symmetric in theory exactly so. */
+/* Moves a triangle of a square matrix across the diagonal. */
 #include "cuda/kernels.h"
 
 namespace {
 
 constexpr int TILE = 32, TILE_STEP = 8;
 
-/* A block moves one tile across the diagonal, through shared memory so that both sides coalesce. */
-template <class Number> __global__ void mirror_upper_triangle(Number *matrix, int64_t order) {
-  if (blockIdx.x > blockIdx.y) return;
+/* A block moves one tile, through shared memory so that both sides coalesce. */
+template <class Number, bool RAISES>
+__global__ void reflect_triangle(const Number *from, Number *to, int64_t order) {
+  if (RAISES ? blockIdx.x < blockIdx.y : blockIdx.x > blockIdx.y) return;
   __shared__ Number tile[TILE][TILE + 1];
   const int64_t top = (int64_t)blockIdx.x * TILE, left = (int64_t)blockIdx.y * TILE;
+  const auto is_moved = [=](int64_t row, int64_t column) {
+    return RAISES ? column <= row && row < order : row <= column && column < order;
+  };
   const int x = (int)threadIdx.x;
-  for (int y = (int)threadIdx.y; y < TILE; y += TILE_STEP) {
-    if (top + x < left + y && left + y < order) tile[y][x] = matrix[(left + y) * order + top + x];
+#pragma unroll
+  for (int step = 0; step < TILE; step += TILE_STEP) {
+    const int y = step + (int)threadIdx.y;
+    if (is_moved(top + x, left + y)) tile[y][x] = from[(left + y) * order + top + x];
   }
   __syncthreads();
-  for (int y = (int)threadIdx.y; y < TILE; y += TILE_STEP) {
-    if (top + y < left + x && left + x < order) matrix[(top + y) * order + left + x] = tile[x][y];
+#pragma unroll
+  for (int step = 0; step < TILE; step += TILE_STEP) {
+    const int y = step + (int)threadIdx.y;
+    if (is_moved(top + y, left + x)) to[(top + y) * order + left + x] = tile[x][y];
+    if (RAISES && left + y < top + x && top + x < order) to[(left + y) * order + top + x] = 0;
   }
+}
+
+template <bool RAISES> cudaError_t launch(const void *from, kiln_matrix to, cudaStream_t stream) {
+  int64_t order = to.rows;
+  const unsigned tiles = (unsigned)((order + TILE - 1) / TILE);
+  void *arguments[] = {&from, &to.data, &order};
+  const void *kernel = to.type == KILN_FLOAT ? (const void *)reflect_triangle<float, RAISES>
+                                             : (const void *)reflect_triangle<double, RAISES>;
+  return cudaLaunchKernel(kernel, dim3(tiles, tiles), dim3(TILE, TILE_STEP), arguments, 0, stream);
 }
 
 } // namespace
 
-cudaError_t kiln_launch_mirror(void *matrix, kiln_type type, int32_t order, cudaStream_t stream) {
-  const unsigned tiles = (unsigned)(order + TILE - 1) / TILE;
-  int64_t wide_order = order;
-  void *arguments[] = {&matrix, &wide_order};
-  const void *kernel = type == KILN_FLOAT ? (const void *)mirror_upper_triangle<float>
-                                          : (const void *)mirror_upper_triangle<double>;
-  return cudaLaunchKernel(kernel, dim3(tiles, tiles), dim3(TILE, TILE_STEP), arguments, 0, stream);
+cudaError_t kiln_launch_mirror(const void *from, kiln_matrix to, cudaStream_t stream) {
+  return launch<false>(from, to, stream);
+}
+
+cudaError_t kiln_launch_raise(kiln_matrix matrix, cudaStream_t stream) {
+  return launch<true>(matrix.data, matrix, stream);
 }

@@ -1,0 +1,99 @@
+# norm() and isSymmetric().
+
+# The largest sum of magnitudes in a column, or in a row.
+largest_sum <- function(x, extents, by_row = FALSE) {
+  max(reduce_lanes(abs(widened(x)), "sum", extents[2L - by_row], by_row))
+}
+
+frobenius_norm <- function(x) {
+  x <- widened(x)
+  squares <- total(x^2, "sum", FALSE)
+  if (is.na(squares) || squares > 1e-280 && squares < Inf) {
+    return(sqrt(squares))
+  }
+  largest <- as.double(max(abs(x)))
+  if (largest == 0 || largest == Inf) {
+    largest
+  } else {
+    largest * sqrt(total((x / largest)^2, "sum", FALSE))
+  }
+}
+
+device_norm <- function(x, type) {
+  is_named <- is.character(type) && length(type) == 1L
+  kind <- if (is_named && is_operand(x) && length(x) > 0L) toupper(type) else ""
+  if (identical(kind, "2") && is_all_finite(x)) {
+    return(as.double(host_vector(singular_values(as.matrix(x)))[1L]))
+  }
+  if (!is.matrix(x) || !kind %among% c("O", "1", "I", "F", "E", "M")) {
+    return(on_host("norm", list(x, type), stays = FALSE))
+  }
+  switch(
+    kind,
+    M = as.double(max(abs(x))),
+    E = ,
+    F = frobenius_norm(x),
+    largest_sum(x, dim(x), by_row = kind == "I")
+  )
+}
+
+# Whether all.equal() would pass two arrays of one length. It averages over the values that differ.
+is_nearly_equal <- function(target, current, tolerance) {
+  differs <- target != current
+  count <- total(differs, "sum", FALSE)
+  if (is.na(count)) {
+    if (any(is.na(target) != is.na(current))) {
+      return(FALSE)
+    }
+    differs <- differs & !is.na(differs)
+    count <- total(differs, "sum", FALSE)
+  }
+  if (count == 0) {
+    return(TRUE)
+  }
+  average <- function(x) total(apply_op("ifelse", differs, abs(x), 0) / count, "sum", FALSE)
+  gap <- average(as.double(target) - current)
+  size <- average(target)
+  isTRUE((if (is.finite(size) && size > tolerance) gap / size else gap) <= tolerance)
+}
+
+# For a square matrix that is not empty.
+is_symmetric <- function(
+  x,
+  tol = 100 * .Machine$double.eps,
+  tol1 = 8 * tol,
+  check.attributes = TRUE
+) {
+  if (check.attributes && !isTRUE(all.equal(dimnames(x), rev(dimnames(x))))) {
+    return(FALSE)
+  }
+  order <- nrow(x)
+  x <- widened(.Call(ffi_gpu, x))
+  transposed <- view_values(x, c(order, order), c(order, 1))
+  if (identical(total(x != transposed, "sum", FALSE), 0L)) {
+    return(TRUE)
+  }
+  # Base R first tries the two rows at each end, by a test that a symmetric whole need not pass.
+  for (i in if (order > 1L && length(tol1) > 0L) unique(c(0, 1, order - 2, order - 1))) {
+    row <- view_values(x, order, order, i)
+    if (!is_nearly_equal(row, view_values(x, order, 1, i * order), tol1)) {
+      return(FALSE)
+    }
+  }
+  is_nearly_equal(x, transposed, tol)
+}
+
+isSymmetric.gpuarray <- function(
+  object,
+  tol = 100 * .Machine$double.eps,
+  tol1 = 8 * tol,
+  ...,
+  check.attributes = TRUE
+) {
+  has_path <- is_full_matrix(object) && ...length() == 0L && is_flag(check.attributes)
+  if (has_path && is_one_number(tol) && (is.null(tol1) || is_one_number(tol1))) {
+    return(is_square(object) && is_symmetric(object, tol, tol1, check.attributes))
+  }
+  options <- list(tol = tol, tol1 = tol1, ..., check.attributes = check.attributes)
+  on_host("isSymmetric", c(list(object), options), stays = FALSE)
+}
