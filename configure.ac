@@ -370,11 +370,13 @@ HEADERS=`sources '*/*.h */*/*.h */*.cuh */*.def */*/*.def'`
 if test $have_cuda = yes; then
   c_sources=$c_sources`sources 'cuda/*.c'`
   cu_sources=`sources 'cuda/*.cu'`
+  BLAS_ROUTER=preload/blas_router.so
   arch_names=`printf ' sm_%s' $archs | cut -c2-`
   cuda_summary="$cuda_version in $cuda_root
   Kernels      $cuda_name, for $arch_names and later GPUs"
 else
   cu_sources= cuda_libdir= cuda_name= arch_names= CUDA_CC= CUDA_FLAGS= CUDA_CPPFLAGS= CUDA_LIBS=
+  BLAS_ROUTER=
   cuda_summary="no: $cause${fix:+.
                $fix}"
 fi
@@ -415,7 +417,7 @@ settings=`{
   define_string KILN_CUDA_ARCHS "$arch_names"
 } >conftest.h
 cmp -s conftest.h src/config.h || { rm -f src/*.o src/*/*.o; mv conftest.h src/config.h; }
-rm -f src/kiln.so # Link afresh: a source may have been removed.
+rm -f src/kiln.so src/*/*.so # Link afresh: a source may have been removed.
 
 AC_SUBST([C_FLAGS])
 AC_SUBST([OPENMP_FLAGS])
@@ -425,6 +427,7 @@ AC_SUBST([CUDA_CPPFLAGS])
 AC_SUBST([CUDA_LIBS])
 AC_SUBST([C_OBJECTS])
 AC_SUBST([CU_OBJECTS])
+AC_SUBST([BLAS_ROUTER])
 AC_SUBST([HEADERS])
 AC_SUBST([SOURCE_RULES])
 AC_CONFIG_FILES([src/Makevars])

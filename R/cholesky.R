@@ -12,7 +12,7 @@ cholesky <- function(x) {
 
 # The `y` of r %*% y = x, or of y %*% r = x, with the `dim` of `x` alone.
 solve_triangle <- function(r, x, upper = TRUE, transpose = FALSE, on_right = FALSE) {
-  form <- c(upper, transpose, FALSE, on_right)
+  form <- c(upper, transpose, on_right, FALSE)
   float <- sole_precision(list(r, x))
   result <- .Call(ffi_solve_triangle, r, in_precision_of(x, float), c(NROW(x), NCOL(x)), form)
   with_attributes(in_precision_of(result, float), dim = dim(x))
@@ -55,14 +55,19 @@ device_chol2inv <- function(x, size = NCOL(x), ...) {
 }
 
 triangular_solve <- function(name, r, x, k, upper.tri, transpose) {
-  has_path <- is_full_matrix(r) &&
-    is_operand(x) &&
-    length(x) > 0L &&
-    is_flag(upper.tri) &&
-    is_flag(transpose)
-  rows <- if (is.matrix(x)) nrow(x) else length(x)
-  if (!has_path || length(dim(x)) > 2L || !is_within(k, min(dim(r), rows))) {
-    return(on_host(name, list(r, x, k, upper.tri, transpose)))
+  given <- c(
+    list(r, x),
+    if (!missing(k)) list(k = k),
+    list(upper.tri = upper.tri, transpose = transpose)
+  )
+  if (missing(k)) {
+    k <- ncol(r)
+  }
+  has_data <- is_full_matrix(r) && is_operand(x) && length(x) > 0L && length(dim(x)) <= 2L
+  if (
+    !has_data || !is_within(k, min(dim(r), NROW(x))) || !is_flag(upper.tri) || !is_flag(transpose)
+  ) {
+    return(on_host(name, given))
   }
   triangle <- corner_of(r, k, k)
   zero_at <- first_zero_pivot(triangle)
@@ -75,8 +80,20 @@ triangular_solve <- function(name, r, x, k, upper.tri, transpose) {
   if (is.matrix(x)) result else with_attributes(result)
 }
 
-backsolve <- mask("backsolve", "base", gpu_among("r", "x"), quote(triangular_solve("backsolve")))
+backsolve <- mask(
+  "backsolve",
+  "base",
+  gpu_among("r", "x"),
+  quote(triangular_solve("backsolve")),
+  optional = "k"
+)
 
-forwardsolve <- mask("forwardsolve", "base", gpu_among("l", "x"), quote(forward_solve()))
+forwardsolve <- mask(
+  "forwardsolve",
+  "base",
+  gpu_among("l", "x"),
+  quote(forward_solve()),
+  optional = "k"
+)
 
 forward_solve <- function(l, ...) triangular_solve("forwardsolve", l, ...)

@@ -57,6 +57,20 @@ setMethod("diag", "gpuarray", function(x = 1, nrow, ncol, names = TRUE) {
   device_diag(x, diag_options(environment()))
 })
 
+setGeneric("chol2inv")
+setMethod("chol2inv", "gpuarray", function(x, ...) device_chol2inv(x, ...))
+
+setGeneric("norm")
+setMethod("norm", c("gpuarray", "ANY"), function(x, type, ...) device_norm(x, type, ...))
+setMethod("norm", c("gpuarray", "missing"), function(x, type, ...) device_norm(x, "O", ...))
+
+setGeneric("rcond")
+setMethod("rcond", c("gpuarray", "ANY"), function(x, norm, ...) device_rcond(x, norm, ...))
+setMethod("rcond", c("gpuarray", "missing"), function(x, norm, ...) device_rcond(x, "O", ...))
+
+# The implicit generic's own default would want `norm`.
+setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))
+
 setGeneric("diag<-")
 setMethod("diag<-", "gpuarray", function(x, value) device_set_diag(x, value))
 

@@ -7,7 +7,6 @@ host_method <- function(name, package = "base") {
 }
 
 # These generics would go by a class that may be stale: base::drop() of a matrix leaves "matrix".
-determinant.gpuarray <- host_method("determinant")
 edit.gpuarray <- host_method("edit", "utils")
 boxplot.gpuarray <- host_method("boxplot", "graphics")
 as.raster.gpuarray <- host_method("as.raster", "grDevices")

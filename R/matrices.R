@@ -15,6 +15,18 @@ is_all_finite <- function(x) {
   all(is.finite(seen[1:2])) && all(seen[3:4] == 0)
 }
 
+# max() of at least one value, as a double, at a fifth of its fixed cost.
+largest_of <- function(x) {
+  seen <- extremes(x)
+  if (seen[3L] > 0) {
+    NA_real_
+  } else if (seen[4L] > 0) {
+    NaN
+  } else {
+    seen[2L]
+  }
+}
+
 # The first `rows` and `columns` of a matrix or a vector, lazily, with no labels.
 corner_of <- function(x, rows, columns) {
   extents <- as.integer(c(rows, columns))

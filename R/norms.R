@@ -1,8 +1,8 @@
 # norm() and isSymmetric().
 
-# The largest sum of magnitudes in a column, or in a row.
-largest_sum <- function(x, extents, by_row = FALSE) {
-  max(reduce_lanes(abs(widened(x)), "sum", extents[2L - by_row], by_row))
+# The largest sum of magnitudes in one of so many columns, or rows.
+largest_sum <- function(x, lanes, by_row = FALSE) {
+  largest_of(reduce_lanes(abs(without_float(x)), "sum", lanes, by_row))
 }
 
 frobenius_norm <- function(x) {
@@ -11,7 +11,7 @@ frobenius_norm <- function(x) {
   if (is.na(squares) || squares > 1e-280 && squares < Inf) {
     return(sqrt(squares))
   }
-  largest <- as.double(max(abs(x)))
+  largest <- largest_of(abs(x))
   if (largest == 0 || largest == Inf) {
     largest
   } else {
@@ -19,21 +19,26 @@ frobenius_norm <- function(x) {
   }
 }
 
-device_norm <- function(x, type) {
+device_norm <- function(x, type, ...) {
   is_named <- is.character(type) && length(type) == 1L
-  kind <- if (is_named && is_operand(x) && length(x) > 0L) toupper(type) else ""
+  kind <- if (is_named && ...length() == 0L && is_operand(x) && length(x) > 0L) {
+    toupper(type)
+  } else {
+    ""
+  }
   if (identical(kind, "2") && is_all_finite(x)) {
     return(as.double(host_vector(singular_values(as.matrix(x)))[1L]))
   }
   if (!is.matrix(x) || !kind %among% c("O", "1", "I", "F", "E", "M")) {
-    return(on_host("norm", list(x, type), stays = FALSE))
+    return(on_host("norm", list(x, type, ...), stays = FALSE))
   }
   switch(
     kind,
-    M = as.double(max(abs(x))),
+    M = largest_of(abs(x)),
     E = ,
     F = frobenius_norm(x),
-    largest_sum(x, dim(x), by_row = kind == "I")
+    I = largest_sum(x, nrow(x), by_row = TRUE),
+    largest_sum(x, ncol(x))
   )
 }
 

@@ -3,6 +3,7 @@
  * The class is a leading name for S4 dispatch, "gpuarray", and then the implicit class for S3
  * dispatch. Data with a class of its own has "gpuarray" and then that class. In both, "gpufloat"
  * follows "gpuarray" for float32: that is how a saved array keeps its precision. */
+#include "api/complex.h"
 #include "api/entries.h"
 
 #include <Rversion.h>
@@ -155,7 +156,8 @@ SEXP ffi_set_classed(SEXP x, SEXP classed) {
 
 /* The values of `x` as a gpuarray with just the listed attributes. */
 SEXP ffi_with_attributes(SEXP x, SEXP attributes) {
-  SEXP out = PROTECT(kiln_new_vector(kiln_held_handle(x)));
+  SEXP out = PROTECT(TYPEOF(x) == CPLXSXP ? kiln_new_complex(kiln_device_parts(x), R_NilValue)
+                                          : kiln_new_vector(kiln_held_handle(x)));
   SEXP names = PROTECT(Rf_getAttrib(attributes, R_NamesSymbol));
   for (R_xlen_t i = 0; i < Rf_xlength(attributes); i++) {
     Rf_setAttrib(out, Rf_installChar(STRING_ELT(names, i)), VECTOR_ELT(attributes, i));

@@ -10,6 +10,7 @@ typedef struct {
   kiln_node *a, *x;
   kiln_matrix shape;
   kiln_triangle_form form;
+  bool is_lu;
   int32_t *swaps;
   int failed_at;
 } triangle_job;
@@ -83,18 +84,22 @@ SEXP ffi_cholesky(SEXP a, SEXP size) {
 static kiln_status solve_triangle(void *arguments, kiln_node **result) {
   const triangle_job *job = arguments;
   const kiln_triangle_solve task = {.x = job->shape, .form = job->form};
-  return kiln_solve_triangle(job->a, job->x, task, result);
+  return kiln_solve_triangle(job->a, job->x, task, job->is_lu, result);
 }
 
-/* `extents` are those of `x`. `form` says: upper, transposed, unit diagonal, on the right. */
+/* `extents` are those of `x`. `form` says: upper, transposed, on the right, both triangles of an
+ * LU. */
 SEXP ffi_solve_triangle(SEXP r, SEXP x, SEXP extents, SEXP form) {
   SEXP left = PROTECT(kiln_held_handle(r));
   SEXP right = PROTECT(kiln_held_handle(x));
   const int rows = INTEGER_ELT(extents, 0), columns = INTEGER_ELT(extents, 1);
   triangle_job job = job_for(left, right, rows, columns);
   const int *flags = LOGICAL_RO(form);
-  job.form = (kiln_triangle_form){flags[0] != 0, flags[1] != 0, flags[2] != 0, flags[3] != 0,
+  job.form = (kiln_triangle_form){.is_upper = flags[0] != 0,
+                                  .is_transposed = flags[1] != 0,
+                                  .is_on_right = flags[2] != 0,
                                   .is_complex = job.x->length > (int64_t)rows * columns};
+  job.is_lu = flags[3] != 0;
   SEXP out = result_of(solve_triangle, &job);
   UNPROTECT(2);
   return kiln_settle(out);

@@ -36,7 +36,7 @@ kiln_status kiln_cholesky(kiln_node *a, int32_t order, kiln_type type, int *fail
   return status;
 }
 
-kiln_status kiln_solve_triangle(kiln_node *r, kiln_node *x, kiln_triangle_solve task,
+kiln_status kiln_solve_triangle(kiln_node *r, kiln_node *x, kiln_triangle_solve task, bool is_lu,
                                 kiln_node **result) {
   kiln_triangle_form *form = &task.form;
   const int64_t order = form->is_on_right ? task.x.columns : task.x.rows;
@@ -52,7 +52,11 @@ kiln_status kiln_solve_triangle(kiln_node *r, kiln_node *x, kiln_triangle_solve 
     task.r = stored->data;
     task.x.data = (*result)->data;
     const double started_at = kiln_now();
-    status = x->device->backend->solve_triangle(x->device, &task);
+    for (int solved = 0; status == KILN_OK && solved <= is_lu; solved++) {
+      form->has_unit_diagonal = is_lu && !form->is_upper;
+      status = x->device->backend->solve_triangle(x->device, &task);
+      form->is_upper = !form->is_upper;
+    }
     status = finish(status, "triangular solve", started_at, result);
   }
   kiln_drop(stored);

@@ -11,8 +11,9 @@ kiln_status kiln_factor_lu(kiln_node *a, kiln_lu task, int *failed_at, kiln_node
 kiln_status kiln_cholesky(kiln_node *a, int32_t order, kiln_type type, int *failed_at,
                           kiln_node **factor);
 
-/* Completes `task` with the memory of `r` and of `*result`. */
-kiln_status kiln_solve_triangle(kiln_node *r, kiln_node *x, kiln_triangle_solve task,
+/* Completes `task` with the memory of `r` and of `*result`. If `r` `is_lu`, it goes on to solve
+ * with the other triangle. */
+kiln_status kiln_solve_triangle(kiln_node *r, kiln_node *x, kiln_triangle_solve task, bool is_lu,
                                 kiln_node **result);
 
 /* For a back end that has `invert_cholesky`. */

@@ -19,7 +19,8 @@ static const struct {
              [KILN_CUBLAS] = {"cublas", TOOLKIT},
              [KILN_CUFFT] = {"cufft", TOOLKIT - 1},
              [KILN_CUSOLVER] = {"cusolver", TOOLKIT - 1},
-             [KILN_CUSPARSE] = {"cusparse", 12}};
+             [KILN_CUSPARSE] = {"cusparse", 12},
+             [KILN_NVBLAS] = {"nvblas", TOOLKIT}};
 
 void kiln_load(kiln_library *library, kiln_vendor vendor, const kiln_entry_point *entry_points) {
   char file[64], path[4096];

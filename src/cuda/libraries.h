@@ -19,6 +19,7 @@ typedef enum {
   KILN_CUFFT,
   KILN_CUSOLVER,
   KILN_CUSPARSE,
+  KILN_NVBLAS,
   KILN_VENDORS
 } kiln_vendor;
 

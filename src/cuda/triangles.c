@@ -101,6 +101,9 @@ kiln_status kiln_cuda_cholesky(kiln_device *device, const void *from, kiln_matri
   return kiln_cuda_status(error);
 }
 
+/* With a large triangle and a few columns, trsm is slower than trsv on each. */
+enum { LEAST_SLOW_ORDER = 2048, MOST_SLOW_COLUMNS = 8 };
+
 kiln_status kiln_cuda_solve_triangle(kiln_device *device, const kiln_triangle_solve *task) {
   enum { CONJUGATE_TRANSPOSE = 2 };
   static _Alignas(16) const double complex_one[] = {1, 0};
@@ -114,11 +117,17 @@ kiln_status kiln_cuda_solve_triangle(kiln_device *device, const kiln_triangle_so
   const int operation =
       form->is_transposed && form->is_complex ? CONJUGATE_TRANSPOSE : form->is_transposed;
   const int64_t order = form->is_on_right ? x->columns : x->rows;
-  const int code =
-      x->columns == 1 && !form->is_on_right
-          ? blas->trsv(handle, triangle, operation, form->has_unit_diagonal, order, task->r, order,
-                       x->data, 1)
-          : blas->trsm(handle, form->is_on_right, triangle, operation, form->has_unit_diagonal,
-                       x->rows, x->columns, one, task->r, order, x->data, x->rows);
+  const int diagonal = form->has_unit_diagonal;
+  int code = 0;
+  if (form->is_on_right || x->columns > (order >= LEAST_SLOW_ORDER ? MOST_SLOW_COLUMNS : 1)) {
+    code = blas->trsm(handle, form->is_on_right, triangle, operation, diagonal, x->rows, x->columns,
+                      one, task->r, order, x->data, x->rows);
+    return kiln_vendor_status(KILN_CUBLAS, code);
+  }
+  const size_t bytes = (size_t)order * kiln_type_size(x->type) * (form->is_complex ? 2 : 1);
+  for (size_t column = 0; code == 0 && column < (size_t)x->columns; column++) {
+    code = blas->trsv(handle, triangle, operation, diagonal, order, task->r, order,
+                      (char *)x->data + column * bytes, 1);
+  }
   return kiln_vendor_status(KILN_CUBLAS, code);
 }

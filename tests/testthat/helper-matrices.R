@@ -58,3 +58,70 @@ expect_backward_error <- function(got, reference, label, eps = .Machine$double.e
 }
 
 float_eps <- 2^-23
+
+# How far `a` and `b` must move, column by column of `a`, for `x` to solve the system exactly.
+solution_error <- function(a, x, b) {
+  x <- base::as.matrix(host(x))
+  scales <- base::apply(Mod(a), 2L, max)
+  size_of(a %*% x - b) / (size_of(t(t(a) / scales)) * size_of(x * scales) + size_of(b))
+}
+
+# Like expect_like_base(), with errors relative to the largest value, and base R's very messages.
+expect_close_calls <- function(f, cases, on_device = 1L, tolerance = 1e-12) {
+  summarise <- function(f, arguments) {
+    found <- outcome(do.call(f, arguments))
+    if (inherits(found$value, "failed")) {
+      found$value <- conditionMessage(found$value[[1L]])
+    }
+    found
+  }
+  for (arguments in cases) {
+    label <- paste(f, strtrim(deparse1(arguments), 200L))
+    want <- summarise(get(f, baseenv()), arguments)
+    moved <- intersect(on_device, seq_along(arguments))
+    arguments[moved] <- lapply(arguments[moved], gpu)
+    got <- summarise(f, arguments)
+    testthat::expect_equal(got, want, tolerance = tolerance, label = label)
+    testthat::expect_identical(typeof(got$value), typeof(want$value), label = label)
+  }
+}
+
+# No more than a few vectors of this length come to the host.
+expect_matrix_stays <- function(expr, order) {
+  events <- events_of(c("download", "host"), expr)
+  is_large <- events$event == "host" | events$bytes > 16 * order
+  testthat::expect_identical(events$call[is_large], character())
+}
+
+# Small operands, of every shape and type that a function of a square matrix must judge.
+odd_matrices <- function() {
+  labels <- list(from = c("a", "b"), to = c("x", "y"))
+  square <- function(...) base::matrix(c(...), 2L)
+  list(
+    base::matrix(c(2, 1, 1, 3), 2L, dimnames = labels),
+    structure(square(4L, 1L, 2L, 3L), unit = "m"),
+    square(TRUE, FALSE, TRUE, TRUE),
+    square(0, 1, 1, 0),
+    square(1, 1, 1, 1),
+    square(0, 0, 0, 0),
+    square(1, 0, 0, 1e-20),
+    square(1, 0, 2, -1),
+    square(NA, 1, 1, 2),
+    square(1, NaN, 0, 1),
+    square(1, 0, NA, 1),
+    square(Inf, 0, 0, 1),
+    square(1, 0, Inf, 1),
+    square(2, 1, 1, 3) * 1e-320,
+    square(2, 1, 1, 3) * 1e-280,
+    square(2, 1, 1, 3) * 1e280,
+    square(1, 1, -1, 1) * 1e308,
+    base::matrix(4),
+    base::matrix(c(1:5, 7), 3L),
+    base::matrix(c(1:5, 7), 2L),
+    base::matrix(0, 0L, 0L),
+    base::matrix(0, 2L, 0L),
+    c(only = 4),
+    1:2,
+    array(1:4, c(2L, 2L, 1L))
+  )
+}
