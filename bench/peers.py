@@ -123,6 +123,15 @@ def define_workloads(peer):
         e = xp.exp(x)
         return e / e.sum(0)
 
+    def positive_definite(order):
+        def make():
+            x = peer.normal((order, order + 64))
+            return [x @ x.T]
+
+        return make
+
+    svd = jit(lambda x: xp.linalg.svd(x, full_matrices=False))
+
     # An R matrix of n rows and p columns has the memory layout of a (p, n) array here.
     return {
         "copy": (peer.copy, vectors(1)),
@@ -142,6 +151,12 @@ def define_workloads(peer):
         "median": (jit(xp.median), vectors(1)),
         "col_medians": (jit(peer.row_medians), normals((N // 5000, 5000))),
         "matmul": (jit(lambda a, b: a @ b), normals((SIDE, SIDE), (SIDE, SIDE))),
+        "crossprod": (jit(lambda x: x @ x.T), normals((512, 1_000_000))),
+        "chol": (jit(xp.linalg.cholesky), positive_definite(SIDE)),
+        "solve": (jit(xp.linalg.solve), normals((SIDE, SIDE), (SIDE, 64))),
+        "eigen": (jit(xp.linalg.eigh), positive_definite(SIDE // 2)),
+        "svd": (svd, normals((SIDE // 2, SIDE // 2))),
+        "svd_tall": (svd, normals((N // 200, 200))),
     }
 
 

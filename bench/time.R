@@ -15,14 +15,14 @@ if (who == "kiln") {
   draw_uniform <- gpu_runif
   draw_normal <- gpu_rnorm
   place <- function(x) gpu_sync(gpu(x))
-  finish <- function(x) if (inherits(x, "gpuarray")) gpu_sync(x) else x
+  finish <- function(x) if (is.list(x) || inherits(x, "gpuarray")) gpu_sync(x) else x
   invisible(sum(place(c(1, 2)) + 1)) # Starting the device is no part of any workload.
 } else {
   place <- finish <- identity
 }
 
 agrees <- function(workload, result, plain) {
-  got <- if (inherits(result, "gpuarray")) host(result) else result
+  got <- if (who == "kiln") host(result) else result
   if (!is.null(workload$check)) {
     return(workload$check(got))
   }

@@ -33,6 +33,8 @@ vectors <- local({
   }
 })
 
+positive_definite <- function(order) list(tcrossprod(normal(order, order + 64)))
+
 # Repeats would change the cost of ordering.
 distinct_vector <- local({
   made <- NULL
@@ -59,6 +61,10 @@ sample_sum <- function(got, run, ...) {
 sample_whole <- function(got, run, x) {
   at <- if (length(got) > 1L) some_of(length(got)) else 1L
   list(got[at], run(x)[at])
+}
+sample_svd <- function(got, run, x) {
+  rows <- some_of(nrow(x))
+  list(got$u[rows, ] %*% (got$d * t(got$v)), x[rows, ])
 }
 sample_copy <- function(got, run, x) sample_elements(got, identity, x)
 
@@ -170,6 +176,44 @@ workloads <- list(
       list(got[at, at], run(a[at, ], b[, at]))
     },
     goal = c(cuda = 0.95, cpu = 0.95)
+  ),
+  crossprod = list(
+    inputs = function() list(normal(if (on_gpu) 1e6 else 1e5, 512)), run = function(x) crossprod(x),
+    sample = function(got, run, x) {
+      at <- some_of(512)[1:8]
+      list(got[at, at], run(x[, at]))
+    },
+    goal = c(cuda = 1.5, cpu = 0.95)
+  ),
+  chol = list(
+    inputs = function() positive_definite(side), run = function(s) chol(s),
+    sample = function(got, run, s) {
+      at <- some_of(side)
+      list(crossprod(got[, at]), s[at, at])
+    },
+    goal = c(cuda = 0.95, cpu = 0.95)
+  ),
+  solve = list(
+    inputs = function() list(normal(side, side), normal(side, 64)),
+    run = function(a, b) solve(a, b),
+    sample = function(got, run, a, b) list(a %*% got + 100, b + 100), # To 1e-8 of b's size.
+    goal = c(cuda = 0.95, cpu = 0.95)
+  ),
+  eigen = list(
+    inputs = function() positive_definite(side / 2), run = function(s) eigen(s),
+    sample = function(got, run, s) {
+      at <- some_of(side / 2)
+      list(got$vectors[at, ] %*% (got$values * t(got$vectors[at, ])), s[at, at])
+    },
+    goal = c(cuda = 0.95, cpu = 0.95)
+  ),
+  svd = list(
+    inputs = function() list(normal(side / 2, side / 2)), run = function(x) svd(x),
+    sample = sample_svd, goal = c(cuda = 5, cpu = 0.95)
+  ),
+  svd_tall = list(
+    inputs = function() list(normal(n / 200, 200)), run = function(x) svd(x),
+    sample = sample_svd, goal = c(cuda = 2, cpu = 0.95)
   )
 )
 

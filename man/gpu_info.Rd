@@ -16,9 +16,8 @@ gpu_info()
   \item{threads, simd}{The CPU's threads and vector instructions.}
   \item{compiler, architectures}{What built the GPU code, and for which GPUs.}
   \item{runtime, driver}{The CUDA version of the build, and the newest that the driver supports.}
-  \item{libraries}{For NVRTC, cuBLAS and cuFFT, \code{"found"} or why not. Without NVRTC, programs are
-    interpreted. Without cuBLAS, matrix products on the GPU are an error; without cuFFT,
-    Fourier transforms are.}
+  \item{libraries}{For NVRTC, cuBLAS, cuFFT, cuSOLVER and cuSPARSE, \code{"found"} or why not. Without
+    NVRTC, programs are interpreted. Without another, the calls that need it are an error on the GPU.}
   \item{gpus}{A data frame of the visible GPUs.}
   \item{self_test}{\code{"passed"} if a small computation gave base R's answer.}
 }

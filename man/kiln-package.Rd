@@ -25,10 +25,12 @@
     \item{\code{kiln_error_type}}{Input that is not logical, integer, double or complex.}
     \item{\code{kiln_error_subscript}}{A subscript that is out of bounds, or not valid.}
     \item{\code{kiln_error_shape}}{Shapes that do not conform.}
-    \item{\code{kiln_error_size}}{A result that is larger than R allows.}
+    \item{\code{kiln_error_singular}}{A matrix that is singular, or not positive definite.}
+    \item{\code{kiln_error_size}}{A result that is larger than R, or a CUDA library, allows.}
     \item{\code{kiln_error_memory}}{No room on the device, even after collecting garbage.}
     \item{\code{kiln_error_argument}}{Any other bad argument.}
     \item{\code{kiln_error_backend}}{A GPU or a CUDA library that cannot be used.}
+    \item{\code{kiln_error_script}}{A script of \code{\link{gpu_run}()} that failed.}
     \item{\code{kiln_error_device}}{A failure that CUDA reported.}
   }
 }

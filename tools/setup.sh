@@ -118,7 +118,8 @@ advise_toolkit() {
 This machine has an NVIDIA driver, but kiln is built for the CPU only: $reason.
 To use the GPU, install the CUDA toolkit, 12 or newer, and run this command again. It comes from
 https://developer.nvidia.com/cuda-downloads, or without root from conda:
-  conda install -c conda-forge cuda-nvcc cuda-cudart-static cuda-cccl cuda-nvrtc-dev libcublas-dev libcufft
+  conda install -c conda-forge cuda-nvcc cuda-cudart-static cuda-cccl cuda-nvrtc-dev \
+    libcublas-dev libcufft libcusolver libcusparse
 Take a version no newer than the "CUDA Version" that nvidia-smi prints.
 
 END
