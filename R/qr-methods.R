@@ -40,7 +40,7 @@ check_rows <- function(qr, y) {
 
 # Q %*% y or t(Q) %*% y, with the `dim` of `y` alone, for the Q of the first `count` reflectors.
 reflect <- function(qr, y, transposed, count = qr$rank, is_upper = FALSE) {
-  float <- sole_precision(list(qr$qr, y))
+  float <- if (is_float(qr$qr) || is_float(y)) sole_precision(list(qr$qr, y))
   extents <- c(NROW(y), NCOL(y))
   count <- min(count, extents[1L] - 1L)
   values <- if (count > 0) {
@@ -79,8 +79,7 @@ device_qr_q <- function(qr, complete, Dvec) {
   if (!is_operand(Dvec) || length(Dvec) < min(extents) || !is_all_finite(Dvec)) {
     return(qr_on_host("qr.Q", qr, complete, Dvec))
   }
-  scales <- c(host_vector(Dvec)[seq_len(min(extents))], rep(1, columns - min(extents)))
-  q_columns(qr, scales, columns)
+  q_columns(qr, widened(Dvec), columns)
 }
 
 device_qr_r <- function(qr, complete) {

@@ -20,7 +20,7 @@ cholesky_qr <- function(x) {
 
 as_real_matrix <- function(x) with_attributes(if (is.double(x)) x else x + 0, dim = unname(dim(x)))
 
-repays_cholesky <- function(x) nrow(x) >= 8 * ncol(x) && length(x) >= 2^18
+repays_cholesky <- function(x) length(x) >= 2^18 && nrow(x) >= 8 * ncol(x)
 
 # list(basis, inverse, r), where basis %*% inverse has orthonormal columns and, times the triangle
 # `r`, gives `x`; or NULL. If it `skips_top`, that holds below the first ncol(x) rows.
@@ -37,11 +37,12 @@ cholesky_basis <- function(x, skips_top) {
   )
   r <- NULL
   for (round in 1:3) {
-    gram <- matrix_product("crossprod", x, NULL)
-    squares <- diagonal_of(gram, order)
+    # In a product's long sums the roundings of equal terms, such as an intercept's, all go one way.
+    squares <- host_vector(colSums(without_float(x)^2))
     if (!isTRUE(all(squares > 1 / limit & squares < limit))) {
       return(NULL)
     }
+    gram <- device_set_diag(matrix_product("crossprod", x, NULL), in_precision_of(squares, x))
     if (skips_top) {
       gram <- gram - matrix_product("crossprod", corner_of(x, order, order), NULL)
     }
@@ -50,11 +51,21 @@ cholesky_basis <- function(x, skips_top) {
       return(NULL)
     }
     r <- if (is.null(r)) found$factor else matrix_product("%*%", found$factor, r)
-    inverse <- solve_triangle(found$factor, identity)
-    if (isTRUE(max(rowSums(without_float(inverse)^2) * squares) <= 3)) {
+    inverse <- solve_triangle(found$factor, identity, on_right = TRUE)
+    inflation <- without_float(inverse)^2 * squares
+    if (isTRUE(max(rowSums(inflation)) <= 3)) {
       return(list(basis = x, inverse = inverse, r = r))
     }
-    if (round < 3L) x <- solve_triangle(found$factor, x, on_right = TRUE)
+    if (round == 3L) {
+      return(NULL)
+    }
+    # A product with the inverse is several times as fast as a solve. This is the square of what its
+    # roundings grow to in x - basis %*% r.
+    growth <- max(colSums(without_float(found$factor)^2 * colSums(inflation)) / squares)
+    x <- if (isTRUE(growth <= 16)) {
+      matrix_product("%*%", x, inverse)
+    } else {
+      solve_triangle(found$factor, x, on_right = TRUE)
+    }
   }
-  NULL
 }

@@ -12,7 +12,7 @@
 #include "core/qr.h"
 #include "cpu/cpu.h"
 
-enum { BLOCK_WIDTH = 48, NARROW_PANEL = 8 };
+enum { BLOCK_WIDTH = 48, NARROW_PANEL = 8, DOT_LENGTH = 1024 };
 
 static const int unit = 1;
 static const double one = 1, minus_one = -1;
@@ -21,8 +21,18 @@ static double *column_of(kiln_block block, int64_t column) {
   return (double *)block.data + column * block.stride;
 }
 
+/* In one long sum, the roundings of equal terms, such as an intercept's, all go one way. */
+static double dot_of(const double *a, const double *b, int count) {
+  long double sum = 0;
+  for (int64_t from = 0; from < count; from += DOT_LENGTH) {
+    const int length = (int)kiln_min(DOT_LENGTH, count - from);
+    sum += F77_CALL(ddot)(&length, a + from, &unit, b + from, &unit);
+  }
+  return (double)sum;
+}
+
 static double norm_of(const double *values, int count) {
-  const double squares = F77_CALL(ddot)(&count, values, &unit, values, &unit);
+  const double squares = dot_of(values, values, count);
   return squares > 1e-280 && squares < 1e280 ? sqrt(squares)
                                              : F77_CALL(dnrm2)(&count, values, &unit);
 }
@@ -35,7 +45,7 @@ static void reflect_singly(const kiln_reflection *task) {
     const double *below = column_of(task->vectors, at) + at + 1;
     for (int side = 0; qraux != 0 && side < task->y.columns; side++) {
       double *y = column_of(task->y, side) + at;
-      const double dot = lead * y[0] + F77_CALL(ddot)(&rest, below, &unit, y + 1, &unit);
+      const double dot = lead * y[0] + dot_of(below, y + 1, rest);
       const double weight = task->is_linpack ? -dot / qraux : -dot * qraux;
       y[0] += weight * lead;
       F77_CALL(daxpy)(&rest, &weight, below, &unit, y + 1, &unit);

@@ -1,7 +1,9 @@
-/* QR with column pivoting, which cuSOLVER lacks, and conversions of the compact form.
+/* QR with column pivoting, which cuSOLVER lacks; QR of narrow matrices, where it is slow; and
+ * conversions of the compact form.
  *
- * A step is one block that chooses a column and makes its reflector, and then a warp for each other
- * column, which reflects it and finds the norm that it has left. The host waits for none of it. */
+ * A pivoted step is one block that chooses a column and makes its reflector, and then a warp for
+ * each other column, which reflects it and finds the norm that it has left. The host waits for none
+ * of it. */
 #include "cuda/householder.h"
 
 #include <float.h>
@@ -10,6 +12,8 @@ namespace {
 
 constexpr int WARP = 32, THREADS = 256, CHOOSERS = 1024;
 constexpr int64_t MOST_IN_ONE_BLOCK = 1 << 15, MOST_BLOCKS = 1 << 16;
+constexpr int BATCH =
+    4; /* Values that are loaded before any is stored, so that the loads overlap. */
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
 struct progress {
@@ -152,8 +156,6 @@ template <class Number> __device__ void reflect_rest(const factoring<Number> &jo
 #pragma unroll 8
     for (int64_t i = lane(); i < count; i += WARP) dot += (double)below[i] * values[i];
     const double weight = warp_sum(dot) * state.inverse_divisor;
-    /* All of a batch is loaded before any of it is stored, so that the loads overlap. */
-    constexpr int BATCH = 4;
     for (int64_t from = lane(); from < count; from += BATCH * WARP) {
       Number batch[BATCH];
       for (int k = 0; k < BATCH; k++) {
@@ -252,6 +254,97 @@ template <class Number> cudaError_t factor(factoring<Number> job, cudaStream_t s
   return error;
 }
 
+/* A narrow matrix needs the whole device on each column. A step multiplies its column, below the
+ * diagonal, with itself and with the later ones; finds how much of the reflector's vector each of
+ * those loses; and subtracts that. */
+template <class Number> struct sweep {
+  Number *a, *tau;
+  int64_t rows, columns, step;
+  double *parts, *weights; /* For each column. This step's own weight scales it to the vector. */
+};
+
+template <class Number> __global__ void sweep_dots(sweep<Number> job) {
+  __shared__ double sums[THREADS / WARP];
+  const int64_t left = job.columns - job.step;
+  const int64_t j = job.step + blockIdx.x % left, part = blockIdx.x / left;
+  const Number *own = job.a + job.step * job.rows, *other = job.a + j * job.rows;
+  double dot = 0;
+#pragma unroll 4
+  for (int64_t i = part * THREADS + threadIdx.x; i < job.rows; i += KILN_SWEEP_PARTS * THREADS) {
+    dot += i > job.step ? (double)own[i] * other[i] : 0;
+  }
+  dot = warp_sum(dot);
+  if (lane() == 0) sums[threadIdx.x / WARP] = dot;
+  __syncthreads();
+  dot = warp_sum(lane() < THREADS / WARP ? sums[lane()] : 0);
+  if (threadIdx.x == 0) job.parts[j * KILN_SWEEP_PARTS + part] = dot;
+}
+
+__device__ double sum_of_parts(const double *parts, int64_t column) {
+  double sum = 0;
+  for (int i = lane(); i < KILN_SWEEP_PARTS; i += WARP) sum += parts[column * KILN_SWEEP_PARTS + i];
+  return warp_sum(sum);
+}
+
+/* Columns start near to 1, so squares that have sunk to the end of the range count for nothing. */
+template <class Number>
+__global__ void __launch_bounds__(CHOOSERS) sweep_weights(sweep<Number> job) {
+  Number *row = job.a + job.step;
+  const double first = row[job.step * job.rows], squares = sum_of_parts(job.parts, job.step);
+  const double norm = sqrt(first * first + squares), signed_norm = first < 0 ? -norm : norm;
+  const bool is_needed = squares > 1e-280;
+  const double tau = is_needed ? 1 + first / signed_norm : 0;
+  const double scale = is_needed ? 1 / (first + signed_norm) : 0;
+  for (int64_t j = job.step + 1 + threadIdx.x / WARP; j < job.columns; j += CHOOSERS / WARP) {
+    const double dot = sum_of_parts(job.parts, j);
+    if (lane() > 0) continue;
+    job.weights[j] = tau * (row[j * job.rows] + scale * dot);
+    row[j * job.rows] = (Number)(row[j * job.rows] - job.weights[j]);
+  }
+  __syncthreads();
+  if (threadIdx.x > 0) return;
+  if (is_needed) row[job.step * job.rows] = (Number)-signed_norm;
+  job.tau[job.step] = (Number)tau;
+  job.weights[job.step] = scale;
+}
+
+template <class Number> __global__ void sweep_rows(sweep<Number> job) {
+  for (int64_t i = thread_index(); i < job.rows; i += thread_count()) {
+    if (i <= job.step) continue;
+    Number *row = job.a + i;
+    const double share = row[job.step * job.rows] * job.weights[job.step];
+    row[job.step * job.rows] = (Number)share;
+    for (int64_t from = job.step + 1; from < job.columns; from += BATCH) {
+      Number batch[BATCH];
+      for (int k = 0; k < BATCH; k++) {
+        const int64_t j = from + k;
+        batch[k] = j < job.columns ? (Number)(row[j * job.rows] - share * job.weights[j]) : 0;
+      }
+      for (int k = 0; k < BATCH; k++) {
+        if (from + k < job.columns) row[(from + k) * job.rows] = batch[k];
+      }
+    }
+  }
+}
+
+template <class Number>
+cudaError_t sweep_columns(kiln_matrix a, void *tau, double *parts, cudaStream_t stream) {
+  double *weights = parts + (int64_t)a.columns * KILN_SWEEP_PARTS;
+  sweep<Number> job = {(Number *)a.data, (Number *)tau, a.rows, a.columns, 0, parts, weights};
+  void *arguments[] = {&job};
+  cudaError_t error = cudaSuccess;
+  for (; job.step < job.columns && error == cudaSuccess; job.step++) {
+    const dim3 blocks((unsigned)((job.columns - job.step) * KILN_SWEEP_PARTS));
+    error = cudaLaunchKernel((const void *)sweep_dots<Number>, blocks, dim3(THREADS), arguments, 0,
+                             stream);
+    if (error != cudaSuccess) break;
+    error = launch((const void *)sweep_weights<Number>, 1, CHOOSERS, arguments, stream);
+    if (error != cudaSuccess) break;
+    error = launch((const void *)sweep_rows<Number>, job.rows, THREADS, arguments, stream);
+  }
+  return error;
+}
+
 template <class Number>
 __global__ void pivot_columns(const Number *from, kiln_matrix to, const double *pivot) {
   for (int64_t i = thread_index(); i < (int64_t)to.rows * to.columns; i += thread_count()) {
@@ -313,6 +406,11 @@ __global__ void unpack(kiln_reflection task, kiln_block top, kiln_block gram) {
 cudaError_t kiln_launch_pivoted_qr(const kiln_qr *task, double *work, cudaStream_t stream) {
   return task->matrix.type == KILN_FLOAT ? factor(factoring_of<float>(task, work), stream)
                                          : factor(factoring_of<double>(task, work), stream);
+}
+
+cudaError_t kiln_launch_narrow_qr(kiln_matrix a, void *tau, double *parts, cudaStream_t stream) {
+  return a.type == KILN_FLOAT ? sweep_columns<float>(a, tau, parts, stream)
+                              : sweep_columns<double>(a, tau, parts, stream);
 }
 
 cudaError_t kiln_launch_pivot_columns(const void *from, kiln_matrix to, const double *work,

@@ -33,14 +33,11 @@ static kiln_status fetch_summary(kiln_device *device, const kiln_qr *task, const
   return kiln_cuda_download(device, task->summary, work, count * sizeof(double));
 }
 
-static kiln_status factor_unpivoted(kiln_device *device, const kiln_qr *task, double *work) {
-  const kiln_matrix *a = &task->matrix;
+static kiln_status run_geqrf(kiln_device *device, const kiln_matrix *a, void *tau) {
   if ((int64_t)a->rows * a->columns > INT32_MAX) {
     return kiln_fail(KILN_ERROR_SIZE, "cuSOLVER cannot factor a matrix of 2^31 values or more.");
   }
   const int type = kiln_data_type(a->type);
-  /* Past the summary, and as aligned as an allocation is for cuSOLVER's widest loads. */
-  void *tau = work + 2 * (size_t)a->columns + 2;
   kiln_solver solver;
   KILN_TRY(kiln_begin_solver(device, cusolver_entries, &solver));
   int code = cusolver.geqrf_sizes(solver.handle, solver.params, a->rows, a->columns, type, a->data,
@@ -49,7 +46,23 @@ static kiln_status factor_unpivoted(kiln_device *device, const kiln_qr *task, do
   code = cusolver.geqrf(solver.handle, solver.params, a->rows, a->columns, type, a->data, a->rows,
                         type, tau, type, solver.work, solver.work_bytes, solver.host_work,
                         solver.host_bytes, solver.info);
-  KILN_TRY(kiln_end_solver(&solver, code, NULL));
+  return kiln_end_solver(&solver, code, NULL);
+}
+
+static kiln_status run_narrow(kiln_device *device, const kiln_matrix *a, void *tau) {
+  const size_t bytes = (size_t)a->columns * (KILN_SWEEP_PARTS + 1) * sizeof(double);
+  void *parts = NULL;
+  KILN_TRY(kiln_allocate(device, bytes, &parts));
+  const cudaError_t error = kiln_launch_narrow_qr(*a, tau, parts, stream_of(device));
+  kiln_release(device, parts, bytes);
+  return kiln_cuda_status(error);
+}
+
+static kiln_status factor_unpivoted(kiln_device *device, const kiln_qr *task, double *work) {
+  const kiln_matrix *a = &task->matrix;
+  void *tau = work + 2 * (size_t)a->columns + 2; /* Past the summary, and aligned to 16 bytes. */
+  const bool is_narrow = a->columns <= 32 && a->rows >= 1024;
+  KILN_TRY(is_narrow ? run_narrow(device, a, tau) : run_geqrf(device, a, tau));
   KILN_TRY_CUDA(kiln_launch_finish_qr(task, tau, work, stream_of(device)));
   return fetch_summary(device, task, work);
 }
