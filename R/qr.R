@@ -70,13 +70,12 @@ factor_once <- function(x, tol, pivots = TRUE) {
     qraux = summary[seq_len(if (is.null(tol)) min(extents) else columns)],
     pivot = as.integer(summary[as.double(columns) + seq_len(columns)])
   )
-  attr(qr, "useLAPACK") <- if (is.null(tol)) TRUE
-  class(qr) <- "qr"
+  attributes(qr) <- list(names = names(qr), useLAPACK = if (is.null(tol)) TRUE, class = "qr")
   qr
 }
 
 # Rotating the rows below the first ncol(x) changes neither R nor the pivots, and only rotates those
-# rows of the reflectors. So it is enough to factor the first rows on top of a triangle for the rest.
+# rows of the reflectors. So the first rows are factored on top of a triangle for the rest.
 factor_by_cholesky <- function(x, tol) {
   order <- ncol(x)
   rest <- cholesky_basis(x, skips_top = TRUE)
