@@ -83,7 +83,7 @@ test_backends("right-hand sides get base R's answers, whichever part is a gpuarr
 
 test_backends("blocks of reflectors agree with base R and stay on the device", {
   set.seed(1)
-  for (columns in c(48L, 49L, if (!is_quick()) c(256L, 257L))) {
+  for (columns in c(49L, if (!is_quick()) c(48L, 256L, 257L))) {
     x <- random_matrix(columns + 9L, columns)
     x[, 3L] <- 0
     on_device <- gpu(x)

@@ -29,7 +29,7 @@ test_backends("every route gives base R's compact form", {
 
 test_backends("zero columns and any tolerance leave what base R leaves", {
   set.seed(2)
-  for (shape in list(c(1, 4), c(3, 7), c(6, 6), c(40, 6))) {
+  for (shape in c(list(c(3, 7)), if (!is_quick()) list(c(1, 4), c(6, 6), c(40, 6)))) {
     x <- random_matrix(shape[1L], shape[2L])
     x[, 3L] <- x[, 2L] + 0.01 * x[, 3L]
     for (x in list(x, 0 * x, x * (col(x) != 1L), x * (col(x) != 2L))) {
@@ -117,7 +117,7 @@ test_backends("what is left of equal columns may shrink until it underflows", {
 
 test_backends("tall matrices are factored on the device, on either side of the fast path", {
   set.seed(5)
-  for (rows in c(32767L, 32768L)) {
+  for (rows in c(if (!is_quick()) 32767L, 32768L)) {
     x <- cbind(1, random_matrix(rows, 7L) + 100)
     cases <- list(x, cbind(x[, 1:3], 2 * x[, 1L], x[, 4:7]), replace(x, cbind(2L, 5L), 1e9))
     for (x in cases[if (is_quick()) 1L else 1:3]) {
