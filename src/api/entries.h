@@ -56,6 +56,9 @@
   X(ffi_from_parts, 2)                                                                             \
   X(ffi_resident_parts, 1)                                                                         \
   X(ffi_is_number, 1)                                                                              \
+  X(ffi_factor_qr, 4)                                                                              \
+  X(ffi_reflect, 5)                                                                                \
+  X(ffi_multiply_below, 4)                                                                         \
   X(ffi_fourier, 3)                                                                                \
   X(ffi_convolution, 4)                                                                            \
   X(ffi_recurrence, 5)                                                                             \

@@ -8,6 +8,7 @@
 
 #include "core/order_tasks.h"
 #include "core/program.h"
+#include "core/qr_tasks.h"
 #include "core/scan_tasks.h"
 #include "core/signal_tasks.h"
 #include "core/status.h"
@@ -77,6 +78,7 @@ typedef struct {
   kiln_status (*solve_triangle)(kiln_device *device, const kiln_triangle_solve *task);
   /* chol2inv() in place, of a factor with no zero on its diagonal. May be null. */
   void (*invert_cholesky)(kiln_matrix factor);
+  const kiln_qr_routines *qr;
   kiln_status (*scatter)(kiln_device *device, const kiln_scatter *scatter);
   kiln_status (*count_marks)(kiln_device *device, const kiln_marks *marks); /* Fills `starts`. */
   kiln_status (*place_marks)(kiln_device *device, const kiln_marks *marks); /* Then `out`. */

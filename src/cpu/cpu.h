@@ -4,6 +4,8 @@
 
 #include "core/backend.h"
 
+extern const kiln_qr_routines kiln_cpu_qr;
+
 size_t kiln_cpu_capacity(void);
 kiln_status kiln_cpu_allocate(kiln_device *device, size_t bytes, void **data);
 void kiln_cpu_release(kiln_device *device, void *data, size_t bytes);

@@ -23,6 +23,7 @@ static const kiln_backend cpu_backend = {
     .cholesky = kiln_cpu_cholesky,
     .solve_triangle = kiln_cpu_solve_triangle,
     .invert_cholesky = kiln_cpu_invert_cholesky,
+    .qr = &kiln_cpu_qr,
     .scatter = kiln_cpu_scatter,
     .count_marks = kiln_cpu_count_marks,
     .place_marks = kiln_cpu_place_marks,

@@ -69,6 +69,7 @@ static const kiln_backend cuda_backend = {
     .factor_lu = kiln_cuda_factor_lu,
     .cholesky = kiln_cuda_cholesky,
     .solve_triangle = kiln_cuda_solve_triangle,
+    .qr = &kiln_cuda_qr,
     .scatter = kiln_cuda_scatter,
     .count_marks = kiln_cuda_count_marks,
     .place_marks = kiln_cuda_place_marks,

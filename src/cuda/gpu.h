@@ -42,6 +42,8 @@ kiln_gpu *kiln_use_gpu(kiln_device *device);
 kiln_status kiln_cuda_status(cudaError_t error);
 #define KILN_TRY_CUDA(call) KILN_TRY(kiln_cuda_status(call))
 
+extern const kiln_qr_routines kiln_cuda_qr;
+
 kiln_status kiln_cuda_upload(kiln_device *device, void *to, const void *from, size_t bytes);
 kiln_status kiln_cuda_download(kiln_device *device, void *to, const void *from, size_t bytes);
 kiln_status kiln_cuda_store(kiln_device *device, const kiln_program *program,
