@@ -30,6 +30,7 @@ void kiln_stop(const char *kind, const char *message) {
 void kiln_check(kiln_status status) {
   static const char *const kinds[] = {[KILN_ERROR_MEMORY] = "memory",
                                       [KILN_ERROR_SIZE] = "size",
+                                      [KILN_ERROR_CONVERGENCE] = "convergence",
                                       [KILN_ERROR_BACKEND] = "backend",
                                       [KILN_ERROR_DEVICE] = "device"};
   if (status != KILN_OK) kiln_stop(kinds[status], kiln_failure());

@@ -53,6 +53,7 @@
   X(ffi_cholesky, 2)                                                                               \
   X(ffi_solve_triangle, 4)                                                                         \
   X(ffi_invert_cholesky, 2)                                                                        \
+  X(ffi_decompose, 4)                                                                              \
   X(ffi_from_parts, 2)                                                                             \
   X(ffi_resident_parts, 1)                                                                         \
   X(ffi_is_number, 1)                                                                              \

@@ -17,6 +17,7 @@
 typedef struct kiln_device kiln_device;
 typedef struct kiln_quantile_task kiln_quantile_task;
 typedef struct kiln_histogram_task kiln_histogram_task;
+typedef struct kiln_spectral_task kiln_spectral_task;
 
 /* A pass reports its warnings by setting bits in one of the device's flag words. Word 0 is never
  * read. */
@@ -79,6 +80,8 @@ typedef struct {
   /* chol2inv() in place, of a factor with no zero on its diagonal. May be null. */
   void (*invert_cholesky)(kiln_matrix factor);
   const kiln_qr_routines *qr;
+  /* `*info` is positive if the values did not converge, and negative if there is no routine. */
+  kiln_status (*decompose)(kiln_device *device, const kiln_spectral_task *task, int *info);
   kiln_status (*scatter)(kiln_device *device, const kiln_scatter *scatter);
   kiln_status (*count_marks)(kiln_device *device, const kiln_marks *marks); /* Fills `starts`. */
   kiln_status (*place_marks)(kiln_device *device, const kiln_marks *marks); /* Then `out`. */

@@ -20,6 +20,7 @@ kiln_status kiln_cpu_cholesky(kiln_device *device, const void *from, kiln_matrix
 kiln_status kiln_cpu_solve_triangle(kiln_device *device, const kiln_triangle_solve *task);
 void kiln_cpu_invert_cholesky(kiln_matrix factor);
 void kiln_cpu_mirror_upper_triangle(double *matrix, int64_t order);
+kiln_status kiln_cpu_decompose(kiln_device *device, const kiln_spectral_task *task, int *info);
 kiln_status kiln_cpu_scatter(kiln_device *device, const kiln_scatter *scatter);
 kiln_status kiln_cpu_count_marks(kiln_device *device, const kiln_marks *marks);
 kiln_status kiln_cpu_place_marks(kiln_device *device, const kiln_marks *marks);

@@ -24,6 +24,7 @@ static const kiln_backend cpu_backend = {
     .solve_triangle = kiln_cpu_solve_triangle,
     .invert_cholesky = kiln_cpu_invert_cholesky,
     .qr = &kiln_cpu_qr,
+    .decompose = kiln_cpu_decompose,
     .scatter = kiln_cpu_scatter,
     .count_marks = kiln_cpu_count_marks,
     .place_marks = kiln_cpu_place_marks,

@@ -70,6 +70,7 @@ static const kiln_backend cuda_backend = {
     .cholesky = kiln_cuda_cholesky,
     .solve_triangle = kiln_cuda_solve_triangle,
     .qr = &kiln_cuda_qr,
+    .decompose = kiln_cuda_decompose,
     .scatter = kiln_cuda_scatter,
     .count_marks = kiln_cuda_count_marks,
     .place_marks = kiln_cuda_place_marks,

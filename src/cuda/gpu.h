@@ -54,6 +54,7 @@ kiln_status kiln_cuda_factor_lu(kiln_device *device, const kiln_lu *task, int *f
 kiln_status kiln_cuda_cholesky(kiln_device *device, const void *from, kiln_matrix to,
                                int *failed_at);
 kiln_status kiln_cuda_solve_triangle(kiln_device *device, const kiln_triangle_solve *task);
+kiln_status kiln_cuda_decompose(kiln_device *device, const kiln_spectral_task *task, int *info);
 kiln_status kiln_cuda_scatter(kiln_device *device, const kiln_scatter *scatter);
 kiln_status kiln_cuda_count_marks(kiln_device *device, const kiln_marks *marks);
 kiln_status kiln_cuda_place_marks(kiln_device *device, const kiln_marks *marks);
