@@ -1,5 +1,7 @@
-/* Matrix products on cuBLAS. */
+/* Matrix products: on cuBLAS, but for the shapes in which kiln's own kernels measured faster. */
+#include "core/process.h"
 #include "cuda/kernels.h"
+#include "cuda/products.h"
 #include "cuda/vendor.h"
 
 /* For one type of number. */
@@ -46,10 +48,34 @@ static int run_product(void *handle, const kiln_product *product) {
                     b_rows, zero, out, rows);
 }
 
-kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product) {
+/* A matrix times a vector is left to cuBLAS, which does that at the speed of memory. */
+static bool suits_tiles(const kiln_product *product) {
+  enum { LEAST_INNER = 4096, MOST_ORDER = 10 * KILN_PRODUCT_TILE, NARROW = 16 };
+  const int64_t rows = product->rows, columns = product->columns;
+  if (product->inner < LEAST_INNER || columns == 1) return false;
+  if (product->is_symmetric) return rows <= MOST_ORDER;
+  return kiln_max(rows, columns) <= KILN_PRODUCT_TILE && kiln_min(rows, columns) <= NARROW;
+}
+
+static bool is_thin(const kiln_product *product) {
+  enum { LONG = 1 << 16, MOST = KILN_MOST_THIN };
+  const int rows = product->rows, columns = product->columns;
+  return product->inner <= (columns == 1 ? MOST / 2 : MOST) &&
+         ((rows >= LONG && columns <= MOST) || (columns >= LONG && rows <= MOST / 2));
+}
+
+static kiln_status multiply(kiln_device *device, const kiln_product *product) {
+  if (is_thin(product)) return kiln_cuda_multiply_thin(device, product);
+  if (suits_tiles(product) && kiln_cuda_can_tile(device)) {
+    return kiln_cuda_multiply_tiles(device, product);
+  }
   void *handle = NULL;
   KILN_TRY(kiln_use_vendor(device, KILN_CUBLAS, entry_points, &handle));
-  KILN_TRY(kiln_vendor_status(KILN_CUBLAS, run_product(handle, product)));
+  return kiln_vendor_status(KILN_CUBLAS, run_product(handle, product));
+}
+
+kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product) {
+  KILN_TRY(multiply(device, product));
   if (!product->is_symmetric) return KILN_OK;
   const kiln_matrix out = {product->out, product->type, product->rows, product->rows};
   return kiln_cuda_status(kiln_launch_mirror(out.data, out, kiln_use_gpu(device)->stream));
