@@ -2,19 +2,53 @@
 
 #include "core/evaluate.h"
 #include "core/graph.h"
-#include "core/map.h"
+#include "core/matrix.h"
 #include "core/process.h"
 
-/* `operand` enters the product as a `rows` x `columns` matrix. If it is a lazy t(), BLAS can
- * read its source in place. */
-static kiln_node *without_lazy_transpose(kiln_node *operand, int64_t rows, int64_t columns,
-                                         bool *transposed) {
-  if (operand->opcode != KILN_OP_VIEW) return operand;
-  const kiln_map transpose =
-      *transposed ? kiln_map_transpose(rows, columns) : kiln_map_transpose(columns, rows);
-  if (!kiln_map_equal(operand->map, &transpose)) return operand;
-  *transposed = !*transposed;
-  return operand->operands[0];
+/* A matrix as it lies in memory, and whether the product takes its transpose. */
+typedef struct {
+  kiln_node *node;
+  int64_t rows, columns;
+  bool is_transposed;
+} operand;
+
+/* One that enters the product as a `rows` x `columns` matrix. */
+static operand operand_of(kiln_node *node, int64_t rows, int64_t columns, bool is_transposed) {
+  return is_transposed ? (operand){node, columns, rows, true}
+                       : (operand){node, rows, columns, false};
+}
+
+static void read_from_transpose(operand *x, kiln_node *transpose) {
+  *x = (operand){transpose, x->columns, x->rows, !x->is_transposed};
+}
+
+/* If `x` is a stored t() of `other`, one of them can serve for both. */
+static void share_if_transpose(operand *x, operand *other) {
+  const uint64_t source = x->node->transpose_of;
+  if (source == 0 || source != other->node->serial || x->node->source_rows != x->columns ||
+      other->rows != x->columns) {
+    return;
+  }
+  if (kiln_is_stored(other->node)) {
+    read_from_transpose(x, other->node);
+  } else {
+    read_from_transpose(other, x->node);
+  }
+}
+
+/* BLAS can read the source of a lazy t() in place. */
+static bool skip_lazy_transpose(operand *x) {
+  kiln_node *source = kiln_transposed_source(x->node, x->rows, x->columns);
+  if (source != NULL) read_from_transpose(x, source);
+  return source != NULL;
+}
+
+/* Leaves one node in both operands where one is the other's transpose. */
+static void skip_transposes(operand *a, operand *b) {
+  do {
+    share_if_transpose(a, b);
+    share_if_transpose(b, a);
+  } while (skip_lazy_transpose(a) || skip_lazy_transpose(b));
 }
 
 /* A fused sum needs neither operand stored, and has the digits of base R's long double one. */
@@ -42,10 +76,12 @@ static kiln_status multiply_stored(kiln_node *a, kiln_node *b, const kiln_produc
                                 .transpose_b = shape->transpose_b,
                                 .is_symmetric = a == b && shape->rows == shape->columns &&
                                                 shape->transpose_a != shape->transpose_b};
-  const double bytes = (double)(kiln_node_bytes(a) + kiln_node_bytes(b) + kiln_node_bytes(out));
+  const double bytes =
+      (double)(kiln_node_bytes(a) + (a == b ? 0 : kiln_node_bytes(b)) + kiln_node_bytes(out));
   const double started_at = kiln_now();
   KILN_TRY(out->device->backend->multiply(out->device, &product));
-  return kiln_log_kernel(out->device, "product", bytes, started_at);
+  return kiln_log_kernel(out->device, product.is_symmetric ? "symmetric product" : "product", bytes,
+                         started_at);
 }
 
 kiln_status kiln_multiply(kiln_node *a, kiln_node *b, kiln_product_shape shape, bool may_round,
@@ -61,10 +97,14 @@ kiln_status kiln_multiply(kiln_node *a, kiln_node *b, kiln_product_shape shape, 
     shape = (kiln_product_shape){shape.columns, 1, shape.inner, !shape.transpose_b, false};
   }
 
-  a = without_lazy_transpose(a, shape.rows, shape.inner, &shape.transpose_a);
-  b = without_lazy_transpose(b, shape.inner, shape.columns, &shape.transpose_b);
-  const kiln_type type =
-      may_round && a->device->backend->multiplies_floats ? KILN_FLOAT : KILN_DOUBLE;
+  operand first = operand_of(a, shape.rows, shape.inner, shape.transpose_a);
+  operand second = operand_of(b, shape.inner, shape.columns, shape.transpose_b);
+  skip_transposes(&first, &second);
+  a = first.node;
+  b = second.node;
+  shape.transpose_a = first.is_transposed;
+  shape.transpose_b = second.is_transposed;
+  const kiln_type type = kiln_working_type(a->device, may_round);
   kiln_node *left = NULL, *right = NULL, *out = NULL;
   kiln_status status = kiln_convert(a, type, &left);
   if (status == KILN_OK) status = kiln_convert(a == b ? left : b, type, &right);

@@ -55,11 +55,52 @@ test_backends("a matrix of any shape times a vector is exact for whole numbers",
   }
 })
 
-test_backends("a product with its own transpose is exactly symmetric, and stores no transpose", {
+test_backends("a product with its own transpose is seen to be symmetric, and stores no transpose", {
   set.seed(6)
-  x <- gpu(matrix(stats::rnorm(70 * 301), 301L))
-  expect_identical(gpu_profile(product <- t(x) %*% x)$name, "product")
-  expect_identical(host(product), t(host(product)))
+  values <- random_matrix(301L, 70L)
+  makers <- list(
+    stored = function() gpu(values),
+    lazy = function() gpu(values) / 3,
+    integer = function() gpu(values * 9, "integer"),
+    float = function() gpu(values, "float32"),
+    transposed = function() t(gpu(values))
+  )
+  for (kind in names(makers)) {
+    for (prepare in list(identity, gpu_sync)) {
+      for (multiply in list(`%*%`, function(x, y) y %*% x)) {
+        x <- makers[[kind]]()
+        turned <- prepare(t(x))
+        names <- events_of("kernel", product <- multiply(turned, x))$name
+        expect_identical(names[names != "map"], "symmetric product", label = kind)
+        expect_lte(
+          sum(names == "map"),
+          as.integer(kind %in% c("lazy", "integer", "float")) + (kind == "float")
+        )
+        expect_identical(host(product), t(host(product)))
+        expect_equal(host(product), multiply(host(turned), host(x)), tolerance = 1e-6)
+      }
+    }
+  }
+  x <- gpu(values)
+  expect_identical(gpu_profile(t(x) %*% t(gpu(t(values))))$name[-1L], "product")
+})
+
+test_backends("a stored transpose is not taken for that of a changed or reshaped source", {
+  set.seed(7)
+  values <- whole_matrix(6L, 4L)
+  x <- gpu(values)
+  x[1L] <- values[1L] <- 20 # From here on, assignments write in place.
+  turned <- gpu_sync(t(x))
+  expect_base(
+    `dim<-`(turned, c(3L, 8L)) %*% `dim<-`(x, c(8L, 3L)),
+    matrix(t(values), 3L) %*% matrix(values, 8L)
+  )
+  expect_base(turned %*% `dim<-`(x, c(6L, 4L)), crossprod(values))
+  expect_base(crossprod(turned, `dim<-`(x, c(4L, 6L))), values %*% matrix(values, 4L))
+  x[2L] <- 30
+  expect_base(turned %*% x, crossprod(values, replace(values, 2L, 30)))
+  square <- gpu(values[1:4, ])
+  expect_base(crossprod(gpu_sync(t(square)), square), values[1:4, ] %*% values[1:4, ])
 })
 
 test_backends("NA, NaN and Inf pass through products as in base R", {
