@@ -6,7 +6,7 @@ matrix_product <- function(name, x, y) {
     y <- x
   }
   transposed <- c(name == "crossprod", name == "tcrossprod")
-  extents <- if (is_operand(x) && is_operand(y)) product_extents(name, x, y, is_self_product)
+  extents <- if (is_number(x) && is_number(y)) product_extents(name, x, y, is_self_product)
   # Base R takes labels from a one-dimensional array too, but only in an outer product.
   if (is.null(extents) || extents[3L] == 1 && (has_odd_labels(x) || has_odd_labels(y))) {
     return(other_product(name, x, if (!is_self_product) y))
@@ -25,7 +25,11 @@ matrix_product <- function(name, x, y) {
   if (is.null(labels[[1L]]) && is.null(labels[[2L]])) {
     labels <- NULL
   }
-  result <- .Call(ffi_product, x, y, extents, transposed)
+  result <- if (is.complex(x) || is.complex(y)) {
+    complex_matrix_product(x, y, extents, transposed, is_self_product)
+  } else {
+    .Call(ffi_product, x, y, extents, transposed)
+  }
   with_attributes(result, dim = extents[1:2], dimnames = labels)
 }
 
