@@ -15,6 +15,7 @@
 #include "core/triangle_tasks.h"
 
 typedef struct kiln_device kiln_device;
+typedef struct kiln_batch kiln_batch;
 typedef struct kiln_quantile_task kiln_quantile_task;
 typedef struct kiln_histogram_task kiln_histogram_task;
 typedef struct kiln_spectral_task kiln_spectral_task;
@@ -82,6 +83,7 @@ typedef struct {
   const kiln_qr_routines *qr;
   /* `*info` is positive if the values did not converge, and negative if there is no routine. */
   kiln_status (*decompose)(kiln_device *device, const kiln_spectral_task *task, int *info);
+  kiln_status (*batch)(kiln_device *device, const kiln_batch *task);
   kiln_status (*scatter)(kiln_device *device, const kiln_scatter *scatter);
   kiln_status (*count_marks)(kiln_device *device, const kiln_marks *marks); /* Fills `starts`. */
   kiln_status (*place_marks)(kiln_device *device, const kiln_marks *marks); /* Then `out`. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/map.h"
 #include "core/op_table.h"
 #include "core/pool.h"
 
@@ -187,7 +188,20 @@ kiln_status kiln_unless_failed(kiln_status status, kiln_node **node) {
   return status;
 }
 
+static void note_if_transposed(kiln_node *view) {
+  static uint64_t last_serial;
+  kiln_node *source = view->operands[0];
+  const int64_t rows = view->map->stride[0];
+  if (view->length != source->length || rows < 2 || source->length % rows != 0) return;
+  const kiln_map transpose = kiln_map_transpose(rows, source->length / rows);
+  if (!kiln_map_equal(view->map, &transpose)) return;
+  if (source->serial == 0) source->serial = ++last_serial;
+  view->transpose_of = source->serial;
+  view->source_rows = rows;
+}
+
 void kiln_become_stored(kiln_node *node, void *data) {
+  if (node->opcode == KILN_OP_VIEW) note_if_transposed(node);
   free_all(clear(node, NULL));
   node->opcode = KILN_OP_LOAD;
   node->data = data;

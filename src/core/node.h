@@ -34,6 +34,9 @@ struct kiln_node {
   kiln_size size;
   float times_computed; /* A slice counts for its share. */
   size_t undo_bytes;    /* Not 0 once an array is being assigned to; see assign.c. */
+  /* A stored t() has let go of its source, but still knows it by a serial number. 0 for none. */
+  uint64_t serial, transpose_of;
+  int64_t source_rows;
   int64_t references;
   uint64_t visited; /* The last walk that came here. */
   uint64_t planned; /* The last plan that has an instruction for this node. */

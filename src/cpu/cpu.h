@@ -35,6 +35,7 @@ kiln_status kiln_cpu_scan_groups(kiln_device *device, const kiln_scan *scan, uin
 kiln_status kiln_cpu_total_groups(kiln_device *device, const kiln_group_totals *task);
 kiln_status kiln_cpu_convolve(kiln_device *device, const kiln_convolution *task);
 kiln_status kiln_cpu_recur(kiln_device *device, const kiln_recurrence *task);
+kiln_status kiln_cpu_batch(kiln_device *device, const kiln_batch *task);
 kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product);
 /* A product that has one column. */
 kiln_status kiln_cpu_multiply_vector(const kiln_product *product);

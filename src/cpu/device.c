@@ -25,6 +25,7 @@ static const kiln_backend cpu_backend = {
     .invert_cholesky = kiln_cpu_invert_cholesky,
     .qr = &kiln_cpu_qr,
     .decompose = kiln_cpu_decompose,
+    .batch = kiln_cpu_batch,
     .scatter = kiln_cpu_scatter,
     .count_marks = kiln_cpu_count_marks,
     .place_marks = kiln_cpu_place_marks,

@@ -69,6 +69,7 @@ kiln_status kiln_cuda_total_groups(kiln_device *device, const kiln_group_totals 
 kiln_status kiln_cuda_fourier(kiln_device *device, const kiln_fourier *task);
 kiln_status kiln_cuda_convolve(kiln_device *device, const kiln_convolution *task);
 kiln_status kiln_cuda_recur(kiln_device *device, const kiln_recurrence *task);
+kiln_status kiln_cuda_batch(kiln_device *device, const kiln_batch *task);
 kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product);
 
 #ifdef __cplusplus
