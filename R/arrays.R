@@ -1,6 +1,9 @@
 # To and from the device.
 
 gpu <- function(x, type = NULL) {
+  if (is_matrix_sparse(x)) {
+    return(sparse_from_matrix(x, type))
+  }
   if (is.data.frame(x)) {
     x <- data_frame_matrix(x)
   }
@@ -36,6 +39,9 @@ convert_type <- function(x, type) {
 }
 
 host <- function(x) {
+  if (is_sparse(x)) {
+    return(host_sparse(x))
+  }
   if (typeof(x) == "list") rapply(x, host_whole, how = "replace") else host_whole(x)
 }
 
