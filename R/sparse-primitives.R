@@ -1,0 +1,75 @@
+# The transpose of a sparse matrix, and its products with dense ones.
+
+# Frees arrays without waiting for a collection. Whatever shares their handles turns to NA, so they
+# must be the caller's own. Lazy arrays that were made from them keep their values.
+discard <- function(...) {
+  for (x in list(...)) {
+    .Call(ffi_discard, x)
+  }
+}
+
+is_on_gpu <- function() .Call(ffi_current_device)$backend == "cuda"
+
+transpose_sparse <- function(x) {
+  parts <- sparse_parts(x)
+  rows <- dim(x)[1L]
+  starts <- join_values(list(0L, cumsum(count_values(parts$i, rows, lowest = 0L))))
+  entries <- if (length(parts$i) == 0L) {
+    parts[c("i", "x")]
+  } else {
+    .Call(ffi_transpose_sparse, parts, rows, starts)
+  }
+  new_sparse(entries[[1L]], starts, entries[[2L]], rev(dim(x)), rev(dimnames(x)))
+}
+
+# x %*% dense, or t(x) %*% dense, with no attribute but `dim`.
+sparse_times_dense <- function(x, dense, transpose = FALSE) {
+  inner <- dim(x)[2L - transpose]
+  width <- if (is.matrix(dense)) {
+    dim(dense)[2L]
+  } else if (inner > 0L) {
+    length(dense) / inner
+  } else {
+    1L
+  }
+  if (width != floor(width) || length(dense) != as.double(inner) * width) {
+    stop_shape("non-conformable arguments", x, dense)
+  }
+  product <- sparse_multiplier(x, transpose, width)
+  on.exit(product$release())
+  product$times(dense, width)
+}
+
+# Prepares for products with `width` columns in all: list(times, release).
+sparse_multiplier <- function(x, transpose, width) {
+  parts <- sparse_parts(x)
+  extents <- dim(x)
+  outer <- extents[1L + transpose]
+  is_empty <- length(parts$i) == 0L
+  own <- list()
+  if (!transpose && !is_empty && is_on_gpu() && !suits_atomics(extents, length(parts$i), width)) {
+    own <- parts <- sparse_parts(transpose_sparse(x))
+    extents <- rev(extents)
+    transpose <- TRUE
+  }
+  bounds <- if (transpose && width > 2 && !is_empty) .Call(ffi_tile_sparse, parts, extents[1L])
+  list(
+    times = function(dense, width = dim(dense)[2L]) {
+      check_length(as.double(outer) * width)
+      result <- if (is_empty || width == 0) {
+        zeros <- recycle_values(0, as.double(outer) * width)
+        in_precision_of(zeros, sole_precision(list(parts$x, dense)))
+      } else {
+        .Call(ffi_multiply_sparse, parts, extents[1L], bounds, dense, transpose)
+      }
+      with_attributes(result, dim = c(outer, width))
+    },
+    release = function() discard(own$i, own$x, bounds)
+  )
+}
+
+# A GPU gathers, so for x %*% dense it needs the transpose. cuSPARSE's atomic adds cost less for a
+# few columns, unless they crowd onto a few rows. It is kept well inside its 32-bit counts.
+suits_atomics <- function(extents, entries, width) {
+  width <= 8 && extents[1L] >= 1024L && max(entries, extents) <= 2^30
+}
