@@ -1,8 +1,8 @@
 # To and from the device.
 
 gpu <- function(x, type = NULL) {
-  if (is_matrix_sparse(x)) {
-    return(sparse_from_matrix(x, type))
+  if (is_sparse(x) || is_matrix_sparse(x)) {
+    return(gpu_sparse(x, type))
   }
   if (is.data.frame(x)) {
     x <- data_frame_matrix(x)
@@ -42,7 +42,16 @@ host <- function(x) {
   if (is_sparse(x)) {
     return(host_sparse(x))
   }
-  if (typeof(x) == "list") rapply(x, host_whole, how = "replace") else host_whole(x)
+  if (typeof(x) != "list") {
+    return(host_whole(x))
+  }
+  if (!.Call(ffi_holds_sparse, x)) {
+    return(rapply(x, host_whole, how = "replace"))
+  }
+  # rapply() would look inside a sparse matrix.
+  result <- unclass(x)
+  result[] <- lapply(result, host)
+  `oldClass<-`(result, oldClass(x))
 }
 
 # An attribute may wait on the device until it is read, as scale()'s centres and rowsum()'s labels
@@ -55,6 +64,9 @@ host_whole <- function(x) {
 }
 
 gpu_sync <- function(x = NULL) {
+  if (is_sparse(x)) {
+    held_parts(x)
+  }
   if (typeof(x) == "list") {
     rapply(x, function(element) is.null(gpu_sync(element)))
   }
