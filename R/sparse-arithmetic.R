@@ -68,7 +68,9 @@ sparse_operator <- function(name, x, y) {
   if (!is_sparse(y)) {
     return(combine_with_dense(x, y, name, f, FALSE))
   }
-  both <- unite_entries(sparse_parts(x), sparse_parts(y))
+  # As in Matrix, NA times a cell that is not stored is zero.
+  pair_up <- if (name %among% c("*", "&")) shared_entries else unite_entries
+  both <- pair_up(sparse_parts(x), sparse_parts(y))
   result <- new_sparse(both$i, both$p, f(both$left, both$right), dim(x), first_labels(x, y))
   check_stays_sparse(result, f(0, 0), name)
   result
@@ -192,7 +194,7 @@ Summary.gpusparse <- function(..., na.rm = FALSE) {
       return(list(x))
     }
     values <- held_parts(x)$x
-    list(values, vector(typeof(values), length(values) < length(x)))
+    list(values, vector(typeof(values), min(length(x) - length(values), 1)))
   })
   do.call(.Generic, c(unlist(arguments, recursive = FALSE), list(na.rm = na.rm)))
 }

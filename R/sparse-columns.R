@@ -69,9 +69,26 @@ starts_among <- function(p, positions) {
 # Stores a lazy array, so that it no longer keeps its sources alive.
 stored <- function(values) .Call(ffi_sync, values)
 
-# The entries of both, and each one's values there: list(i, p, left, right).
+have_same_cells <- function(x, y) length(x$i) == length(y$i) && all(x$p == y$p) && all(x$i == y$i)
+
+# The cells that both store, and each one's values there: list(i, p, left, right).
+shared_entries <- function(x, y) {
+  if (have_same_cells(x, y)) {
+    return(list(i = x$i, p = x$p, left = x$x, right = y$x))
+  }
+  found <- locate_cells(y, x$i, entry_columns(x$p))
+  kept <- which_values(found > 0L)
+  list(
+    i = stored(gather_values(x$i, kept)),
+    p = stored(starts_among(x$p, kept)),
+    left = stored(gather_values(x$x, kept)),
+    right = stored(gather_values(y$x, gather_values(found, kept)))
+  )
+}
+
+# Likewise for the cells that either stores.
 unite_entries <- function(x, y) {
-  if (length(x$i) == length(y$i) && all(x$p == y$p) && all(x$i == y$i)) {
+  if (have_same_cells(x, y)) {
     return(list(i = x$i, p = x$p, left = x$x, right = y$x))
   }
   found <- locate_cells(y, x$i, entry_columns(x$p))

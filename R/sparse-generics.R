@@ -28,8 +28,11 @@ local({
     }
   }
   for (signature in signatures[1:2]) {
-    method <- specialise(function(x, y) sparse_product("%*%", x, y))
-    setMethod("%*%", signature, method, where = topenv())
+    # Until then `%*%` is a mask, which setMethod() would replace.
+    if (getRversion() >= "4.3.0") {
+      method <- specialise(function(x, y) sparse_product("%*%", x, y))
+      setMethod("%*%", signature, method, where = topenv())
+    }
     method <- specialise(function(e1, e2) sparse_operator(.Generic, e1, e2))
     for (group in c("Arith", "Compare", "Logic")) {
       setMethod(group, signature, method, where = topenv())
