@@ -114,6 +114,9 @@ describe_type <- function(x) {
 # Base R's answer, for arguments that have no device path. Its conditions name the user's call.
 # An array result goes back to the device, unless `stays` is FALSE.
 on_host <- function(name, arguments, stays = TRUE, from = baseenv()) {
+  if (.Call(ffi_holds_sparse, arguments)) {
+    stop_dense(sprintf("`%s`", name))
+  }
   result <- complex_on_device(name, arguments)
   if (!is.null(result)) {
     return(result)

@@ -1,5 +1,5 @@
-# Operators, maths, scaling and reductions of sparse matrices. An operation runs on the entries, once
-# it is known to leave the zeros as they are.
+# Operators, maths, scaling and reductions of sparse matrices. An operation runs on the entries,
+# once it is known to leave the zeros as they are.
 
 stop_dense <- function(what) {
   text <- "%s would make a sparse matrix dense.\nIf that is wanted, call as.matrix() first."
@@ -19,7 +19,10 @@ map_entries <- function(x, name, ...) {
   values <- sparse_parts(x)$x
   options <- lapply(list(...), host_vector)
   if (any(lengths(options) != 1L)) {
-    stop_kiln("argument", sprintf("For a sparse matrix, `%s` takes only single further values.", name))
+    stop_kiln(
+      "argument",
+      sprintf("For a sparse matrix, `%s` takes only single further values.", name)
+    )
   }
   zero <- as_own_conditions(suppressWarnings(do.call(f, c(list(0), options))))
   check_stays_sparse(x, zero, name)
@@ -41,7 +44,13 @@ is.finite.gpusparse <- function(x) map_entries(x, "is.finite")
 `!.gpusparse` <- function(x) map_entries(x, "!")
 
 as_sparse_operand <- function(x) {
-  if (is_matrix_sparse(x)) gpu_sparse(x) else if (isS4(x) && inherits(x, "Matrix")) as.matrix(x) else x
+  if (is_matrix_sparse(x)) {
+    gpu_sparse(x)
+  } else if (isS4(x) && inherits(x, "Matrix")) {
+    as.matrix(x)
+  } else {
+    x
+  }
 }
 
 check_sparse_operand <- function(x, name) {
@@ -99,7 +108,11 @@ combine_with_dense <- function(x, other, name, f, is_swapped) {
     other <- values <- as.vector(other)
   } else {
     other <- with_attributes(other)
-    positions <- if (count == rows) parts$i + 1L else if (count > 1L) recycled_cells(parts, rows, count)
+    positions <- if (count == rows) {
+      parts$i + 1L
+    } else if (count > 1L) {
+      recycled_cells(parts, rows, count)
+    }
     values <- if (is.null(positions)) other else gather_values(other, positions)
   }
   check_stays_sparse(x, f(0, other), name)
@@ -134,7 +147,9 @@ sparse_sweep <- function(x, MARGIN, STATS, FUN, ...) {
     stop_dense("sweep() with anything but one margin and an operator")
   }
   check_sparse_operand(STATS, "sweep")
-  if (length(STATS) != dim(x)[side] && (length(STATS) == 0L || dim(x)[side] %% length(STATS) != 0)) {
+  if (
+    length(STATS) != dim(x)[side] && (length(STATS) == 0L || dim(x)[side] %% length(STATS) != 0)
+  ) {
     stop_kiln("shape", gettext("STATS does not recycle exactly across MARGIN", domain = "R-base"))
   }
   if (length(STATS) == 1L) {
@@ -158,14 +173,16 @@ scale.gpusparse <- function(x, center = TRUE, scale = TRUE) {
   }
   check_sparse_operand(scale, "scale")
   divisors <- in_precision_of(down_columns(scale, c(1L, dim(x)[2L]), "scale"), parts$x)
-  result <- scale_side(x, 2L, divisors, `/`, "/")
-  attr(result, "scaled:scale") <- without_class(scale)
-  result
+  `attr<-`(scale_side(x, 2L, divisors, `/`, "/"), "scaled:scale", without_class(scale))
 }
 
 sparse_margin <- function(name, x, na.rm, dims, ...) {
   others <- list(...)
-  if (!is_flag(na.rm) || !isTRUE(dims == 1) || length(others) > 0L && !identical(others, list(sparseResult = FALSE))) {
+  if (
+    !is_flag(na.rm) ||
+      !isTRUE(dims == 1) ||
+      length(others) > 0L && !identical(others, list(sparseResult = FALSE))
+  ) {
     stop_kiln("argument", "For a sparse matrix, only `na.rm` may be set, to TRUE or FALSE.")
   }
   parts <- held_parts(x)

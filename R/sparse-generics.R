@@ -15,7 +15,7 @@ setMethod("diag", "gpusparse", function(x = 1, nrow, ncol, names = TRUE) {
   sparse_diagonal(x, diag_options(environment()))
 })
 
-setMethod("drop", "gpusparse", function(x) x[, , drop = TRUE])
+setMethod("drop", "gpusparse", function(x) if (any(dim(x) == 1L)) x[seq_len(nrow(x)), ] else x)
 
 # Beside an operand from Matrix, R looks for S4 methods first, and would find Matrix's for "ANY".
 local({

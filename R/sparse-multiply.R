@@ -34,8 +34,7 @@ sparse_product <- function(name, x, y) {
   } else {
     sparse_times_sparse(turned(1L), turned(2L))
   }
-  attr(result, "Dimnames") <- labels
-  result
+  `attr<-`(result, "Dimnames", labels)
 }
 
 # A vector lies along the inner side if it fits there, and else along the outer.
@@ -89,8 +88,8 @@ prefers_sorting <- function(y, terms, rows) {
   max(2 * sum(steps), 1000 * max(steps)) > terms + 2^22
 }
 
-# Takes panels of the columns of y. Each has fewer than `most_terms` terms beside its first column's,
-# which are at most the entries of x.
+# Takes panels of the columns of y. Each has fewer than `most_terms` terms beside its first
+# column's, which are at most the entries of x.
 product_by_sorting <- function(x, y, sizes, rows, most_terms) {
   terms <- sum_runs(sizes, y$p)
   # A panel's cells are numbered in doubles.

@@ -47,12 +47,14 @@ as.matrix.gpusparse <- function(x, ...) {
   for (side in 1:2) {
     labels[side] <- list(if (sides[[side]]$count > 0) labels_at(labels[[side]], sides[[side]]))
   }
+  if (drop && sides[[1L]]$count == 1 && sides[[2L]]$count == 1) {
+    return(`names<-`(one_cell(x, sides), dropped_shape(c(1L, 1L), labels)$names))
+  }
   result <- take_rows(take_columns(x, sides[[2L]]), sides[[1L]])
   if (drop && any(dim(result) == 1L)) {
     return(shaped(dense_matrix(result), dropped_shape(dim(result), labels)))
   }
-  attr(result, "Dimnames") <- labels
-  result
+  `attr<-`(result, "Dimnames", labels)
 }
 
 sparse_side <- function(x, i, side) {
@@ -69,6 +71,14 @@ sparse_side <- function(x, i, side) {
   }
   check_extents(selection$count)
   selection
+}
+
+first_offset <- function(selection) as.integer(selection$first %||% selection$positions[[1L]]) - 1L
+
+one_cell <- function(x, sides) {
+  parts <- held_parts(x)
+  found <- locate_cells(parts, first_offset(sides[[1L]]), first_offset(sides[[2L]]))[[1L]]
+  if (found > 0L) parts$x[[found]] else vector(typeof(parts$x), 1L)
 }
 
 is_whole_side <- function(selection, extent) {
@@ -100,7 +110,7 @@ take_rows <- function(x, selection) {
   parts <- held_parts(x)
   count <- selection$count
   if (count <= 1 || is_run(selection) && selection$step == 1) {
-    first <- if (count > 0) as.integer(selection$first %||% selection$positions[[1L]]) - 1L else 0L
+    first <- if (count > 0) first_offset(selection) else 0L
     firsts <- entries_above(parts, first)
     return(from_runs(parts, firsts, entries_above(parts, first + count) - firsts, count, first))
   }
@@ -110,7 +120,9 @@ take_rows <- function(x, selection) {
   }
   distinct <- sort(unique(rows))
   flipped <- t(if (length(distinct) < dim(x)[1L]) keep_rows(x, distinct) else x)
-  t(take_columns(flipped, list_of(match(rows, distinct), length(distinct), FALSE, TRUE)))
+  # One name for both, so that the first can be collected before the second is transposed.
+  flipped <- take_columns(flipped, list_of(match(rows, distinct), length(distinct), FALSE, TRUE))
+  t(flipped)
 }
 
 # For each column, the offset of its first entry that is not above a row.
@@ -123,8 +135,8 @@ entries_above <- function(parts, row) {
 keep_rows <- function(x, rows) {
   parts <- held_parts(x)
   places <- as.integer(zero_based(length(rows)))
-  renumbered <- assign_values(recycle_values(NA_integer_, dim(x)[1L]), rows, places, FALSE)
-  kept <- which_values(!is.na(gather_values(renumbered, parts$i + 1L)))
+  renumbered <- assign_values(recycle_values(-1L, dim(x)[1L]), rows, places, FALSE)
+  kept <- which_values(gather_values(renumbered, parts$i + 1L) >= 0L)
   new_sparse(
     stored(gather_values(renumbered, gather_values(parts$i, kept) + 1L)),
     stored(starts_among(parts$p, kept)),
@@ -170,8 +182,13 @@ sparse_diagonal <- function(x, given) {
   parts <- held_parts(x)
   places <- as.integer(zero_based(min(dim(x))))
   labels <- lapply(dimnames(x), `[`, seq_along(places))
-  labels <- if (keeps_names && length(places) > 0L && identical(labels[[1L]], labels[[2L]])) labels[[1L]]
-  with_attributes(stored(located_values(parts$x, locate_cells(parts, places, places))), names = labels)
+  labels <- if (keeps_names && length(places) > 0L && identical(labels[[1L]], labels[[2L]])) {
+    labels[[1L]]
+  }
+  with_attributes(
+    stored(located_values(parts$x, locate_cells(parts, places, places))),
+    names = labels
+  )
 }
 
 cbind.gpusparse <- function(..., deparse.level = 1) bind_sparse(list(...), 2L)
@@ -185,7 +202,10 @@ bind_sparse <- function(blocks, along) {
   }
   extents <- vapply(blocks, dim, integer(2L))
   if (any(extents[3L - along, ] != extents[3L - along, 1L])) {
-    text <- sprintf("number of %s of matrices must match (see arg %%d)", c("columns", "rows")[along])
+    text <- sprintf(
+      "number of %s of matrices must match (see arg %%d)",
+      c("columns", "rows")[along]
+    )
     unfit <- base::which.max(extents[3L - along, ] != extents[3L - along, 1L])
     stop_kiln("shape", sprintf(base_message(text), unfit))
   }
@@ -215,10 +235,44 @@ bind_sparse <- function(blocks, along) {
 # Without a method, each of these would act on the list of three, or make a dense copy.
 refused_generics <- list(
   base = c(
-    "[<-", "[[", "[[<-", "dim<-", "names<-", "length<-", "levels<-", "anyDuplicated", "aperm", "as.array",
-    "as.character", "as.complex", "as.data.frame", "as.double", "as.integer", "as.list",
-    "as.logical", "as.raw", "as.vector", "c", "diff", "duplicated", "lengths", "mtfrm", "nchar",
-    "rep", "rep.int", "rep_len", "rev", "rowsum", "sort", "split", "unique", "unlist", "xtfrm", "with", "seq", "toString", "format"
+    "[<-",
+    "[[",
+    "[[<-",
+    "dim<-",
+    "names<-",
+    "length<-",
+    "levels<-",
+    "anyDuplicated",
+    "aperm",
+    "as.array",
+    "as.character",
+    "as.complex",
+    "as.data.frame",
+    "as.double",
+    "as.integer",
+    "as.list",
+    "as.logical",
+    "as.raw",
+    "as.vector",
+    "c",
+    "diff",
+    "duplicated",
+    "lengths",
+    "mtfrm",
+    "nchar",
+    "rep",
+    "rep.int",
+    "rep_len",
+    "rev",
+    "rowsum",
+    "sort",
+    "split",
+    "unique",
+    "unlist",
+    "xtfrm",
+    "with",
+    "toString",
+    "format"
   ),
   stats = c("median", "quantile", "na.omit", "weighted.mean")
 )

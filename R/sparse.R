@@ -5,8 +5,7 @@ part_names <- c("i", "p", "x")
 
 # The caller answers for the parts: no kernel checks them again.
 new_sparse <- function(i, p, x, extents, labels = NULL) {
-  values <- if (is.integer(x)) as.double(with_attributes(x)) else with_attributes(x)
-  parts <- list(i = with_attributes(i), p = with_attributes(p), x = values)
+  parts <- list(i = with_attributes(i), p = with_attributes(p), x = with_attributes(x))
   .Call(ffi_vouch, unchecked_sparse(parts, extents, labels), parts)
 }
 
@@ -70,7 +69,10 @@ formed_parts <- function(x) {
 
 are_fitting_labels <- function(labels, extents) {
   is_shape <- is.integer(extents) && length(extents) == 2L && isTRUE(all(extents >= 0L))
-  is_shape && is.list(labels) && length(labels) == 2L && all(lengths(labels) == extents | lengths(labels) == 0L)
+  is_shape &&
+    is.list(labels) &&
+    length(labels) == 2L &&
+    all(lengths(labels) == extents | lengths(labels) == 0L)
 }
 
 # Fused passes, which take no memory and read nothing outside their arrays.
@@ -83,7 +85,10 @@ check_indices <- function(i, p, rows) {
     "`p` must rise from 0 to the number of entries"
   )
   seen <- extremes(i)
-  check_sparse(seen[1L] >= 0 && seen[2L] < rows && seen[3L] == 0, "`i` must hold row numbers from 0")
+  check_sparse(
+    seen[1L] >= 0 && seen[2L] < rows && seen[3L] == 0,
+    "`i` must hold row numbers from 0"
+  )
   if (count > 1L) {
     falls <- sum(view_values(i, count - 1, 1, 1) <= view_values(i, count - 1, 1))
     at_starts <- starts < ends & gather_values(i, starts + 1) <= gather_values(i, starts)
@@ -95,6 +100,9 @@ is_matrix_sparse <- function(x) isS4(x) && inherits(x, "sparseMatrix")
 
 # gpu() of a sparse matrix of either package.
 gpu_sparse <- function(x, type = NULL) {
+  if (identical(type, "integer")) {
+    stop_kiln("argument", "A sparse matrix cannot be of type \"integer\".")
+  }
   if (is_sparse(x)) {
     return(with_values(x, gpu(held_parts(x)$x, type)))
   }
@@ -105,9 +113,7 @@ gpu_sparse <- function(x, type = NULL) {
       x <- as_own_conditions(methods::as(x, class))
     }
   }
-  values <- gpu(x@x, type)
-  parts <- list(x@i, x@p, if (is.integer(values)) as.double(values) else values)
-  result <- unchecked_sparse(parts, x@Dim, x@Dimnames)
+  result <- unchecked_sparse(list(x@i, x@p, gpu(x@x, type)), x@Dim, x@Dimnames)
   held_parts(result)
   result
 }
@@ -127,8 +133,7 @@ host_sparse <- function(x) {
   if (!.Call(ffi_is_vouched, x, FALSE)) {
     as_own_conditions(methods::validObject(result))
   }
-  attr(result, "scaled:scale") <- host_whole(attr(x, "scaled:scale"))
-  result
+  `attr<-`(result, "scaled:scale", host_whole(attr(x, "scaled:scale")))
 }
 
 dim.gpusparse <- function(x) attr(x, "Dim", exact = TRUE)
@@ -148,8 +153,7 @@ dimnames.gpusparse <- function(x) attr(x, "Dimnames")
     labels[[side]] <- as.character(host_vector(value[[side]]))
   }
   names(labels) <- names(value)
-  attr(x, "Dimnames") <- labels
-  x
+  `attr<-`(x, "Dimnames", labels)
 }
 
 length.gpusparse <- function(x) {
@@ -177,6 +181,7 @@ print.gpusparse <- function(x, ...) {
     cells <- host_vector(dense_matrix(shown))
     text <- format(cells, ...)
     text[cells %among% 0] <- "."
+    colnames(text) <- colnames(text) %||% sprintf("[,%d]", seq_len(ncol(text)))
     print(text, quote = FALSE, right = TRUE)
   }
   if (length(shown) < length(x)) {

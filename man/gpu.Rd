@@ -14,10 +14,12 @@ gpu_sync(x = NULL)
 }
 \arguments{
   \item{x}{For \code{gpu()}, a logical, integer, double or complex vector, matrix or array, or a data frame
-    of such columns, which becomes a matrix. For the others, any value; they look inside lists and
+    of such columns, which becomes a matrix; or a sparse matrix of \pkg{Matrix}, which becomes a
+    \link{gpusparse}. For the others, any value; they look inside lists and
     data frames.}
   \item{type}{\code{NULL} to keep the type of \code{x}, or one of \code{"logical"}, \code{"integer"},
-    \code{"float32"} and \code{"double"}. A complex \code{x} takes none.}
+    \code{"float32"} and \code{"double"}. A complex \code{x} takes none, and a sparse one
+    cannot be integer.}
 }
 \details{
   Attributes are kept. Numbers with a class of their own, such as a time series or a table, keep
@@ -44,7 +46,8 @@ gpu_sync(x = NULL)
   \code{NA} into \code{NaN}. Anything else is computed in double and rounded.
 }
 \value{
-  \code{gpu()} returns a gpuarray, and \code{host()} a plain value. \code{gpu_sync()} returns
+  \code{gpu()} returns a gpuarray, and \code{host()} a plain value; for a sparse matrix, a
+  gpusparse and a \code{dgCMatrix}. \code{gpu_sync()} returns
   \code{x}, invisibly.
 }
 \examples{

@@ -6,7 +6,7 @@
 
 enum { ROWS, STARTS, VALUES, PARTS };
 
-SEXP ffi_is_sparse(SEXP x) { return Rf_ScalarLogical(Rf_inherits(x, "gpusparse")); }
+SEXP ffi_is_sparse(SEXP x) { return Rf_ScalarLogical(Rf_inherits(x, "gpusparse") != FALSE); }
 
 /* Recurses as deep as the list does, which R_CheckStack() guards. */
 static bool holds_sparse(SEXP x) { /* NOLINT(misc-no-recursion) */
@@ -60,8 +60,8 @@ static kiln_status run_task(void *job, kiln_node **results) {
   return kiln_run_on_columns(job, results);
 }
 
-/* `arrays` holds those of kiln_column_job, with NULL for any that is not read. Returns list(`length`
- * values, their rows or NULL). */
+/* `arrays` holds those of kiln_column_job, with NULL for any that is not read. Returns
+ * list(`length` values, their rows or NULL). */
 SEXP ffi_columns(SEXP op, SEXP arrays, SEXP length, SEXP height, SEXP na_rm) {
   kiln_column_job job = {.task = {.op = (kiln_column_op)Rf_asInteger(op),
                                   .height = Rf_asInteger(height),

@@ -7,7 +7,7 @@
 #include "core/process.h"
 #include "cpu/cpu.h"
 
-enum { TERM_COST = 20, LINE = 64 };
+enum { TERM_COST = 20, LINE = 64, AHEAD = 8 };
 
 typedef struct {
   const kiln_column_task *task;
@@ -48,6 +48,13 @@ KILN_INLINE int32_t add_terms(const kiln_column_task *task, int64_t column, accu
   const kiln_columns x = task->x, y = task->y;
   int32_t count = 0;
   for (int32_t entry = y.starts[column]; entry < y.starts[column + 1]; entry++) {
+    /* Where the columns of x are short, finding them takes most of the time. */
+    if (entry < y.starts[y.columns] - 2 * AHEAD) {
+      __builtin_prefetch(x.starts + y.rows[entry + 2 * AHEAD]);
+      const int32_t coming = x.starts[y.rows[entry + AHEAD]];
+      __builtin_prefetch(x.rows + coming);
+      if (adds) __builtin_prefetch((const double *)x.values + coming);
+    }
     const double factor = adds ? ((const double *)y.values)[entry] : 0;
     const int32_t inner = y.rows[entry], end = x.starts[inner + 1];
     for (int32_t at = x.starts[inner]; at < end; at++) {

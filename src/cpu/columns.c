@@ -5,7 +5,7 @@
 #include "cpu/cpu.h"
 
 enum { ENTRY_COST = 15, SEARCH_COST = 200 }; /* In the unit of the operation table. */
-enum { SIDE_BY_SIDE = 8, MOST_ROW_PARTS = 16 };
+enum { SIDE_BY_SIDE = 8, COLUMN_GROUP = 16, AHEAD = 32, MOST_ROW_PARTS = 16 };
 
 typedef struct {
   const kiln_column_task *task;
@@ -52,8 +52,25 @@ static void copy_tile(void *context, int64_t tile, int thread) {
 static void locate_tile(void *context, int64_t tile, int thread) {
   (void)thread;
   const kiln_column_task *task = ((const column_job *)context)->task;
-  for (int64_t k = tile * KILN_ENTRY_TILE, end = tile_end(task, tile); k < end; k++) {
-    ((int32_t *)task->out)[k] = kiln_locate(&task->x, task->y.rows[k], task->indices[k]);
+  const kiln_columns x = task->x;
+  const int32_t *rows = task->y.rows, *columns = task->indices;
+  const int64_t first = tile * KILN_ENTRY_TILE, end = tile_end(task, tile);
+  int32_t found = 0;
+  for (int64_t k = first; k < end; k++) {
+    /* Cells often come in order, and the next then lies just after the last. */
+    const int32_t from = found < 0 ? -found : found;
+    const bool follows =
+        k > first && from > 0 && columns[k] == columns[k - 1] && rows[k] > rows[k - 1];
+    if (follows && x.starts[columns[k] + 1] - from >= SIDE_BY_SIDE &&
+        x.rows[from + SIDE_BY_SIDE - 1] >= rows[k]) {
+      int32_t at = from;
+#pragma omp simd reduction(+ : at)
+      for (int lane = 0; lane < SIDE_BY_SIDE; lane++) at += x.rows[from + lane] < rows[k];
+      found = x.rows[at] == rows[k] ? at + 1 : -at;
+    } else {
+      found = kiln_locate(&x, rows[k], columns[k]);
+    }
+    ((int32_t *)task->out)[k] = found;
   }
 }
 
@@ -78,6 +95,12 @@ KILN_INLINE kiln_running add_typed(kiln_running sum, const void *values, kiln_ty
       at = k;
     }
   }
+  kiln_running quick = sum;
+  for (int64_t k = at; k < end; k++) {
+    quick = kiln_running_step(KILN_SCAN_SUM, quick,
+                              kiln_term(kiln_entry_value(values, type, k), na_rm));
+  }
+  if (kiln_stepped_well(KILN_SCAN_SUM, quick)) return quick;
   for (; at < end; at++) {
     const double term = kiln_term(kiln_entry_value(values, type, at), na_rm);
     sum = kiln_running_add(KILN_SCAN_SUM, sum, term);
@@ -85,11 +108,12 @@ KILN_INLINE kiln_running add_typed(kiln_running sum, const void *values, kiln_ty
   return sum;
 }
 
-static kiln_running add_run(kiln_running sum, const kiln_column_task *task, int64_t at,
-                            int64_t end) {
+KILN_INLINE kiln_running add_run(kiln_running sum, const kiln_column_task *task, int64_t at,
+                                 int64_t end) {
   const void *values = task->x.values;
   if (task->x.type == KILN_FLOAT) return add_typed(sum, values, KILN_FLOAT, task->na_rm, at, end);
-  if (task->x.type != KILN_DOUBLE) return add_typed(sum, values, KILN_LOGICAL, task->na_rm, at, end);
+  if (task->x.type != KILN_DOUBLE)
+    return add_typed(sum, values, KILN_LOGICAL, task->na_rm, at, end);
   return task->na_rm ? add_typed(sum, values, KILN_DOUBLE, true, at, end)
                      : add_typed(sum, values, KILN_DOUBLE, false, at, end);
 }
@@ -102,32 +126,36 @@ static void sum_tile(void *context, int64_t tile, int thread) {
                             (tile + 1) * KILN_ENTRY_TILE);
 }
 
-static void sum_column(void *context, int64_t column, int thread) {
+static void sum_columns(void *context, int64_t group, int thread) {
   (void)thread;
   const column_job *job = context;
-  const kiln_column_cut cut = kiln_cut_column(job->task->x.starts, column);
-  kiln_running sum = add_run(kiln_running_start(KILN_SCAN_SUM), job->task, cut.first, cut.head_end);
-  for (int64_t at = cut.head_end; at < cut.tail; at += KILN_ENTRY_TILE) {
-    sum = kiln_running_join(KILN_SCAN_SUM, sum, job->sums[at / KILN_ENTRY_TILE]);
+  const kiln_column_task task = *job->task;
+  const int64_t last = kiln_min((group + 1) * COLUMN_GROUP, task.length);
+  for (int64_t column = group * COLUMN_GROUP; column < last; column++) {
+    const kiln_column_cut cut = kiln_cut_column(task.x.starts, column);
+    kiln_running sum = add_run(kiln_running_start(KILN_SCAN_SUM), &task, cut.first, cut.head_end);
+    for (int64_t at = cut.head_end; at < cut.tail; at += KILN_ENTRY_TILE) {
+      sum = kiln_running_join(KILN_SCAN_SUM, sum, job->sums[at / KILN_ENTRY_TILE]);
+    }
+    if (cut.tail < cut.end) sum = add_run(sum, &task, cut.tail, cut.end);
+    ((double *)task.out)[column] = kiln_running_value(KILN_SCAN_SUM, sum);
   }
-  if (cut.tail < cut.end) sum = add_run(sum, job->task, cut.tail, cut.end);
-  ((double *)job->task->out)[column] = kiln_running_value(KILN_SCAN_SUM, sum);
 }
 
-KILN_INLINE void tally_typed(const column_job *job, int64_t part, kiln_type type) {
+KILN_INLINE void tally(const column_job *job, int64_t part, kiln_type type, bool na_rm,
+                       bool is_careful) {
   const kiln_column_task task = *job->task;
   kiln_running *sums = job->sums + part * task.height;
   for (int32_t row = 0; row < task.height; row++) sums[row] = kiln_running_start(KILN_SCAN_SUM);
   const int64_t end = task.entries * (part + 1) / job->parts;
   for (int64_t at = task.entries * part / job->parts; at < end; at++) {
+    if (at + AHEAD < end) __builtin_prefetch(&sums[task.x.rows[at + AHEAD]]);
     kiln_running *sum = &sums[task.x.rows[at]];
-    const double value = kiln_entry_value(task.x.values, type, at);
-    const kiln_running stepped = kiln_running_step(KILN_SCAN_SUM, *sum, value);
-    if (__builtin_expect(kiln_stepped_well(KILN_SCAN_SUM, stepped), 1)) {
-      sum->high = stepped.high;
-      sum->low = stepped.low;
+    const double term = kiln_term(kiln_entry_value(task.x.values, type, at), na_rm);
+    if (is_careful) {
+      *sum = kiln_running_add(KILN_SCAN_SUM, *sum, term);
     } else {
-      *sum = kiln_running_add(KILN_SCAN_SUM, *sum, kiln_term(value, task.na_rm));
+      kiln_add_exactly(&sum->high, &sum->low, term);
     }
   }
 }
@@ -135,10 +163,16 @@ KILN_INLINE void tally_typed(const column_job *job, int64_t part, kiln_type type
 static void tally_part(void *context, int64_t part, int thread) {
   (void)thread;
   const column_job *job = context;
-  if (job->task->x.type == KILN_DOUBLE) {
-    tally_typed(job, part, KILN_DOUBLE);
+  const kiln_column_task *task = job->task;
+  if (task->x.type == KILN_DOUBLE && !task->na_rm) {
+    tally(job, part, KILN_DOUBLE, false, false);
   } else {
-    tally_typed(job, part, job->task->x.type);
+    tally(job, part, task->x.type, task->na_rm, false);
+  }
+  for (int64_t row = 0; row < task->height; row++) {
+    if (kiln_stepped_well(KILN_SCAN_SUM, job->sums[part * task->height + row])) continue;
+    tally(job, part, task->x.type, task->na_rm, true);
+    break;
   }
 }
 
@@ -164,7 +198,7 @@ static kiln_status sum_lines(kiln_device *device, const kiln_column_task *task) 
   column_job job = {task, NULL, by_row ? 1 : task->entries / KILN_ENTRY_TILE};
   /* The parts depend on the shape alone, and their tables stay small beside the entries. */
   while (by_row && job.parts < MOST_ROW_PARTS &&
-         job.parts * 16 * (task->length + KILN_ENTRY_TILE) <= task->entries) {
+         job.parts * job.parts * 8 * (task->length + KILN_ENTRY_TILE) <= task->entries) {
     job.parts *= 2;
   }
   const size_t bytes = (size_t)(job.parts * (by_row ? task->length : 1)) * sizeof(kiln_running);
@@ -175,7 +209,7 @@ static kiln_status sum_lines(kiln_device *device, const kiln_column_task *task) 
   if (by_row) {
     share_out(&job, finish_rows, kiln_ceil_div(task->length, KILN_ENTRY_TILE), cost);
   } else {
-    share_out(&job, sum_column, task->length, cost);
+    share_out(&job, sum_columns, kiln_ceil_div(task->length, COLUMN_GROUP), cost);
   }
   kiln_release(device, sums, bytes);
   return KILN_OK;

@@ -73,7 +73,8 @@ __global__ void __launch_bounds__(THREADS) multiply_column(const kiln_column_tas
       }
       runs[threadIdx.x] = run;
       __syncthreads();
-      add_runs<FILLS>(x, runs, end - base < THREADS ? (int)(end - base) : THREADS, top, sums, marks);
+      add_runs<FILLS>(x, runs, end - base < THREADS ? (int)(end - base) : THREADS, top, sums,
+                      marks);
       __syncthreads();
     }
     for (int base = 0; base < height; base += THREADS) {

@@ -16,7 +16,8 @@ __device__ __forceinline__ int64_t thread_index() {
   return (int64_t)blockIdx.x * THREADS + threadIdx.x;
 }
 
-template <class Word> __global__ void __launch_bounds__(THREADS) copy_tile(const kiln_column_task task) {
+template <class Word>
+__global__ void __launch_bounds__(THREADS) copy_tile(const kiln_column_task task) {
   const int32_t *starts = task.x.starts;
   const int64_t first = (int64_t)blockIdx.x * KILN_ENTRY_TILE;
   const int64_t end = first + KILN_ENTRY_TILE < task.length ? first + KILN_ENTRY_TILE : task.length;
@@ -80,7 +81,8 @@ __device__ __forceinline__ kiln_running join_team(kiln_running sum, int team) {
   return sum;
 }
 
-__global__ void __launch_bounds__(THREADS) sum_tiles(const kiln_column_task task, kiln_running *sums) {
+__global__ void __launch_bounds__(THREADS)
+    sum_tiles(const kiln_column_task task, kiln_running *sums) {
   const int64_t tile = thread_index() / WARP, first = tile * KILN_ENTRY_TILE;
   const int lane = (int)threadIdx.x % WARP;
   if (first + KILN_ENTRY_TILE > task.entries || !kiln_is_inner_tile(&task.x, tile)) return;
@@ -116,7 +118,8 @@ kiln_status sum_by_column(kiln_device *device, const kiln_column_task &task, cud
   void *sums = nullptr;
   KILN_TRY(kiln_allocate(device, bytes, &sums));
   if (tiles > 0) {
-    sum_tiles<<<blocks_for(tiles * WARP, THREADS), THREADS, 0, stream>>>(task, (kiln_running *)sums);
+    sum_tiles<<<blocks_for(tiles * WARP, THREADS), THREADS, 0, stream>>>(task,
+                                                                         (kiln_running *)sums);
   }
   int shift = 1;
   while ((1 << shift) < WARP && (task.length << shift) * 2 * IN_FLIGHT < task.entries) shift++;
@@ -173,7 +176,8 @@ __device__ __forceinline__ void add_term(const row_tables &tables, int64_t rows,
 }
 
 template <bool ADDS>
-__global__ void __launch_bounds__(THREADS) visit_terms(const kiln_column_task task, const row_tables tables) {
+__global__ void __launch_bounds__(THREADS)
+    visit_terms(const kiln_column_task task, const row_tables tables) {
   const int64_t first = (int64_t)blockIdx.x * IN_FLIGHT * THREADS + threadIdx.x;
   double terms[IN_FLIGHT];
   int32_t rows[IN_FLIGHT];

@@ -3,7 +3,10 @@
 # Small whole numbers, so that sums are exact in any order.
 whole_sparse <- function(rows, columns, entries = 0.3 * rows * columns, labelled = FALSE) {
   cells <- sample.int(as.double(rows) * columns, entries) - 1
-  labels <- list(sprintf("r%d", seq_len(rows * labelled)), sprintf("c%d", seq_len(columns * labelled)))
+  labels <- list(
+    sprintf("r%d", seq_len(rows * labelled)),
+    sprintf("c%d", seq_len(columns * labelled))
+  )
   Matrix::sparseMatrix(
     cells %% rows + 1,
     cells %/% rows + 1,
@@ -66,5 +69,8 @@ expect_like_matrix <- function(calls, values, label = "") {
     }
     if (!is.null(problem)) paste0(label, " ", deparse1(call), ": ", problem)
   })
-  testthat::expect(length(calls) > 0L && is.null(unlist(problems)), paste(unlist(problems), collapse = "\n"))
+  testthat::expect(
+    length(calls) > 0L && is.null(unlist(problems)),
+    paste(unlist(problems), collapse = "\n")
+  )
 }

@@ -23,7 +23,10 @@ test_backends("every sparse class of Matrix goes to the device, and a dgCMatrix 
     expect_base(as.matrix(gpu(other)), as.matrix(other) + 0)
   }
   nested <- structure(list(a = NULL, b = list(gpu(m), gpu(1:2))), class = "fit")
-  expect_identical(host(gpu_sync(nested)), structure(list(a = NULL, b = list(m, 1:2)), class = "fit"))
+  expect_identical(
+    host(gpu_sync(nested)),
+    structure(list(a = NULL, b = list(m, 1:2)), class = "fit")
+  )
 })
 
 test_backends("an invalid matrix is refused before any kernel follows its indices", {
@@ -52,9 +55,15 @@ test_backends("an invalid matrix is refused before any kernel follows its indice
     methods::slot(plain, name, check = FALSE) <- damage[[k]]
     expect_error(gpu(plain), class = "kiln_error_argument")
     x <- unclass(gpu(m))
-    if (name %in% names(x)) x[[name]] <- gpu(damage[[k]]) else attr(x, name) <- damage[[k]]
+    if (name %in% names(x)) {
+      x[[name]] <- gpu(damage[[k]])
+    } else {
+      attr(x, name) <- damage[[k]]
+    }
     class(x) <- "gpusparse"
-    if (name != "Dimnames") expect_error(rowSums(x), class = "kiln_error_argument")
+    if (name != "Dimnames") {
+      expect_error(rowSums(x), class = "kiln_error_argument")
+    }
     expect_error(host(x), class = "kiln_error_argument")
   }
   x <- gpu(m)
@@ -74,7 +83,31 @@ test_backends("a saved matrix is a plain list, and is uploaded and checked once"
   }
 })
 
-test_that("a saved matrix opens in a new process, with Matrix attached before, after or not at all", {
+test_that("a matrix follows a change of back end", {
+  m <- seeded(whole_sparse(30L, 20L))
+  x <- with_executor("interpreter", gpu(m))
+  expect_identical(with_executor("cpu", host(x)), m)
+  for (executor in c("cpu", "interpreter")) {
+    with_executor(executor, expect_base(rowSums(x), Matrix::rowSums(m)))
+  }
+})
+
+test_backends("work on the entries fits in three times the matrix", {
+  x <- gpu(seeded(whole_sparse(500L, 500L, 1e5)))
+  for (call in alist(
+    rowSums(x),
+    colSums(x > 0),
+    x * 1:500,
+    sweep(x, 2L, 1:500, "/"),
+    x[-7L, ],
+    x[, 500:1]
+  )) {
+    expect_error(with_little_memory(2 * 12e5, gpu_sync(eval(call))), NA)
+    if (is_quick()) break
+  }
+})
+
+test_that("a saved matrix opens in a new process, with Matrix in either order or without", {
   file <- tempfile()
   on.exit(unlink(file))
   m <- seeded(whole_sparse(4L, 4L, 9L, labelled = TRUE))
@@ -104,14 +137,37 @@ test_backends("sums and summaries are Matrix's", {
   set.seed(2L)
   shapes <- sparse_shapes()
   calls <- alist(
-    colSums(x), rowSums(x), colSums(x, na.rm = TRUE), rowSums(x, na.rm = TRUE), colSums(x > 0), rowSums(x != 0),
-    colMeans(x), rowMeans(x, na.rm = TRUE), colMeans(x, na.rm = TRUE), sum(x), sum(x > 1, na.rm = TRUE), anyNA(x), length(x), dimnames(x)
+    colSums(x),
+    rowSums(x),
+    colSums(x, na.rm = TRUE),
+    rowSums(x, na.rm = TRUE),
+    colSums(x > 0),
+    rowSums(x != 0),
+    colMeans(x),
+    rowMeans(x, na.rm = TRUE),
+    colMeans(x, na.rm = TRUE),
+    sum(x),
+    sum(x > 1, na.rm = TRUE),
+    anyNA(x),
+    length(x),
+    dimnames(x)
   )
   for (name in names(shapes)) {
     expect_like_matrix(calls, list(x = shapes[[name]]), name)
     if (length(shapes[[name]]) > 0L) {
-      for (call in alist(max(-abs(x)), min(x, 20, na.rm = TRUE), range(x), mean(x), mean(x, na.rm = TRUE))) {
-        expect_base(eval(call, list(x = gpu(shapes[[name]]))), eval(call, list(x = as.matrix(shapes[[name]]))), 1, TRUE)
+      for (call in alist(
+        max(-abs(x)),
+        min(x, 20, na.rm = TRUE),
+        range(x),
+        mean(x),
+        mean(x, na.rm = TRUE)
+      )) {
+        expect_base(
+          eval(call, list(x = gpu(shapes[[name]]))),
+          eval(call, list(x = as.matrix(shapes[[name]]))),
+          1,
+          TRUE
+        )
       }
     }
   }
@@ -128,7 +184,13 @@ test_backends("sums keep their digits and their range, and repeat bit for bit", 
       expect_identical(host(f(x)), host(f(x)))
     }
   }
-  d <- rbind(c(1e308, 1e308, -1e308), c(2^60, 1, -2^60), c(NaN, NA, 1), c(Inf, 1, -Inf), c(0, -Inf, 1))
+  d <- rbind(
+    c(1e308, 1e308, -1e308),
+    c(2^60, 1, -2^60),
+    c(NaN, NA, 1),
+    c(Inf, 1, -Inf),
+    c(0, -Inf, 1)
+  )
   x <- gpu(methods::as(d, "CsparseMatrix"))
   expect_base(rowSums(x), c(1e308, 1, NA, NaN, -Inf))
   expect_base(colSums(t(x)), c(1e308, 1, NA, NaN, -Inf))
@@ -138,27 +200,56 @@ test_backends("maths and scaling that keep zeros are Matrix's", {
   set.seed(4L)
   shapes <- sparse_shapes()
   calls <- alist(
-    -x, abs(x), x^2, x / 2, sqrt(x * x), round(x / 7, 1), x > 0, is.na(x), 2L * (x != 0), x * r, r * x, x / r, t(t(x) / k),
-    x + y, x - y, x * y, x > y, x | y, Matrix::Diagonal(x = r) %*% x, x %*% Matrix::Diagonal(x = k)
+    -x,
+    abs(x),
+    x^2,
+    x / 2,
+    sqrt(x * x),
+    round(x / 7, 1),
+    x > 0,
+    is.na(x),
+    2L * (x != 0),
+    x * r,
+    r * x,
+    x / r,
+    t(t(x) / k),
+    x + y,
+    x - y,
+    x * y,
+    x > y,
+    x | y,
+    Matrix::Diagonal(x = r) %*% x,
+    x %*% Matrix::Diagonal(x = k)
   )
   for (name in names(Filter(length, shapes))) {
     m <- shapes[[name]]
-    values <- list(x = m, y = whole_sparse(nrow(m), ncol(m)), r = seq_len(nrow(m)) + 0, k = seq_len(ncol(m)) + 0)
+    values <- list(
+      x = m,
+      y = whole_sparse(nrow(m), ncol(m)),
+      r = seq_len(nrow(m)) + 0,
+      k = seq_len(ncol(m)) + 0
+    )
     expect_like_matrix(calls, values, name)
   }
   m <- shapes$labelled
   values <- list(x = m, y = 1:12 / 4, d = base::matrix(1:96, 12L))
-  expect_like_matrix(alist(x * y, y * x, x * 1:3, x * 1:32, x * d, x %% 2, sign(x), floor(x / 2), x * numeric()), values)
+  expect_like_matrix(
+    alist(x * y, y * x, x * 1:3, x * 1:32, x * d, x %% 2, sign(x), floor(x / 2), x * numeric()),
+    values
+  )
   x <- gpu(m)
   d <- as.matrix(m)
   for (f in list(
-    function(x) log1p(abs(x)), expm1, sin, tanh,
+    function(x) log1p(abs(x)),
+    expm1,
+    sin,
+    tanh,
     function(x) sweep(x, 1L, 1:12, "*"),
     function(x) sweep(x, 2L, colSums(abs(x)) + 1, "/"),
     function(x) scale(x, FALSE, 1:8),
     function(x) scale(x, FALSE)
   )) {
-    expect_base(as.matrix(f(x)), f(d)[, ], ulps = 4)
+    expect_base(as.matrix(f(x)), `attr<-`(f(d), "scaled:scale", NULL), ulps = 4)
   }
   expect_base(attr(host(scale(x, FALSE)), "scaled:scale"), attr(scale(d, FALSE), "scaled:scale"), 2)
   expect_warning(x * 1:5, "multiple")
@@ -170,17 +261,59 @@ test_backends("maths and scaling that keep zeros are Matrix's", {
 test_backends("subsets are Matrix's", {
   set.seed(5L)
   shapes <- sparse_shapes()
-  calls <- alist(x[r, , drop = FALSE], x[, k, drop = FALSE], x[sort(unique(r)), k], x[-1L, -1L, drop = FALSE], x[c(TRUE, FALSE)[seq_len(min(2L, nrow(x)))], , drop = FALSE], x[1L, ], x[, ncol(x)], x[1L, 1L], x[0L, ], x[, 0L], x[rev(seq_len(nrow(x))), ], x[cbind(r[1:2], k[1:2])], x[c(1, length(x))], diag(x), as.matrix(x), t(x), t(x > 1), cbind(x, x), rbind(x, -x, x))
+  calls <- alist(
+    x[r, , drop = FALSE],
+    x[, k, drop = FALSE],
+    x[sort(unique(r)), k],
+    x[-1L, -1L, drop = FALSE],
+    x[c(TRUE, FALSE)[seq_len(min(2L, nrow(x)))], , drop = FALSE],
+    x[1L, ],
+    x[, ncol(x)],
+    x[1L, 1L],
+    x[0L, ],
+    x[, 0L],
+    x[rev(seq_len(nrow(x))), ],
+    x[cbind(r[1:2], k[1:2])],
+    x[c(1, length(x))],
+    diag(x),
+    as.matrix(x),
+    t(x),
+    t(x > 1),
+    cbind(x, x),
+    rbind(x, -x, x)
+  )
   for (name in names(Filter(length, shapes))) {
     m <- shapes[[name]]
     values <- list(x = m, r = sample.int(nrow(m), 9L, TRUE), k = sample.int(ncol(m), 5L, TRUE))
     expect_like_matrix(calls, values, name)
   }
   m <- shapes$labelled
-  calls <- alist(x[c("r3", "r1"), "c2"], x[y, ], x[, y], x[y > 2, ], x[rowSums(x) > 3, colSums(x > 0) > 1], x[x > 2], x[], head(x, 3L), tail(x, c(2L, -3L)), `rownames<-`(x, 12:1), `dimnames<-`(x, NULL), (x > 1)[2:5, 3:1])
+  calls <- alist(
+    x[c("r3", "r1"), "c2"],
+    x[y, ],
+    x[, y],
+    x[y > 2, ],
+    x[rowSums(x) > 3, colSums(x > 0) > 1],
+    x[x > 2],
+    x[],
+    head(x, 3L),
+    tail(x, c(2L, -3L)),
+    `rownames<-`(x, 12:1),
+    `dimnames<-`(x, NULL),
+    (x > 1)[2:5, 3:1]
+  )
   expect_like_matrix(calls, list(x = m, y = c(3, 1, 3, 8)))
   x <- gpu(m)
-  for (call in alist(x[13L, ], x[, "z"], x[c(-1, 1), ], x[c(1L, NA), ], x[rep(TRUE, 13L), ], x[1L, 1L, 1L], x[list(1), ], x[x])) {
+  for (call in alist(
+    x[13L, ],
+    x[, "z"],
+    x[c(-1, 1), ],
+    x[c(1L, NA), ],
+    x[rep(TRUE, 13L), ],
+    x[1L, 1L, 1L],
+    x[list(1), ],
+    x[x]
+  )) {
     expect_error(eval(call), class = "kiln_error_subscript")
   }
   expect_base(x[c(NA, 97, 1)], c(NA, NA, m[1L, 1L]))
@@ -190,11 +323,32 @@ test_backends("subsets are Matrix's", {
 test_backends("products are Matrix's", {
   set.seed(6L)
   shapes <- sparse_shapes()
-  calls <- alist(x %*% y, x %*% k, r %*% x, crossprod(x, d), crossprod(d, x), crossprod(r, x), t(d) %*% x, tcrossprod(x, t(y)), tcrossprod(t(y), x), x %*% s, crossprod(s, t(x)))
+  calls <- alist(
+    x %*% y,
+    x %*% k,
+    r %*% x,
+    crossprod(x, d),
+    crossprod(d, x),
+    crossprod(r, x),
+    t(d) %*% x,
+    tcrossprod(x, t(y)),
+    tcrossprod(t(y), x),
+    x %*% s,
+    crossprod(s, t(x))
+  )
   for (name in names(shapes)) {
     m <- shapes[[name]]
-    dense <- function(rows) base::matrix(sample(9L, 3L * rows, TRUE) + 0, rows, 3L, dimnames = list(NULL, letters[1:3]))
-    values <- list(x = m, y = dense(ncol(m)), d = dense(nrow(m)), r = seq_len(nrow(m)), k = seq_len(ncol(m)), s = whole_sparse(ncol(m), 4L))
+    dense <- function(rows) {
+      base::matrix(sample(9L, 3L * rows, TRUE) + 0, rows, 3L, dimnames = list(NULL, letters[1:3]))
+    }
+    values <- list(
+      x = m,
+      y = dense(ncol(m)),
+      d = dense(nrow(m)),
+      r = seq_len(nrow(m)),
+      k = seq_len(ncol(m)),
+      s = whole_sparse(ncol(m), 4L)
+    )
     own <- c(if (ncol(m) < 100L) quote(crossprod(x)), if (nrow(m) < 100L) quote(tcrossprod(x)))
     expect_like_matrix(c(calls, own), values, name)
   }
@@ -204,7 +358,12 @@ test_backends("products are Matrix's", {
 
 test_backends("both routes to a product of sparse matrices agree with Matrix", {
   set.seed(7L)
-  for (size in list(c(9000, 300, 7, 2e4, 1500), c(9000, 40, 30, 300, 100), c(200, 700, 9, 1e5, 4000), c(2e4, 3, 2, 250, 6))) {
+  for (size in list(
+    c(9000, 300, 7, 2e4, 1500),
+    c(9000, 40, 30, 300, 100),
+    c(200, 700, 9, 1e5, 4000),
+    c(2e4, 3, 2, 250, 6)
+  )) {
     a <- whole_sparse(size[1L], size[2L], size[4L])
     b <- whole_sparse(size[2L], size[3L], size[5L])
     a@x[5L] <- NA
@@ -226,7 +385,19 @@ test_backends("a huge matrix with few entries costs little", {
 test_backends("float32 stays float32", {
   m <- seeded(whole_sparse(12L, 8L, 70L))
   x <- gpu(m, "float32")
-  for (f in list(t, crossprod, rowSums, colSums, as.matrix, diag, function(x) x * 2 + x[12:1, ], function(x) x[-3L, ], function(x) x %*% 1:8, function(x) sweep(x, 2L, 1:8, "*"), function(x) rbind(x, x))) {
+  for (f in list(
+    t,
+    crossprod,
+    rowSums,
+    colSums,
+    as.matrix,
+    diag,
+    function(x) x * 2 + x[12:1, ],
+    function(x) x[-3L, ],
+    function(x) x %*% 1:8,
+    function(x) sweep(x, 2L, 1:8, "*"),
+    function(x) rbind(x, x)
+  )) {
     got <- f(x)
     expect_true(is_float(if (is_sparse(got)) sparse_parts(got)$x else got))
     expect_identical(host(got), host(f(gpu(m))))
@@ -235,16 +406,70 @@ test_backends("float32 stays float32", {
 
 test_that("nothing turns dense unasked, and nothing acts on the list of three", {
   x <- gpu(seeded(whole_sparse(3L, 3L, 4L)))
-  calls <- alist(exp(x), log(x), x + 1, x * NA, x / 0, 1 / x, x^0, x == 0, !x, x / x, x * c(1, Inf, 1), x / gpu(c(1, 0, 1)), x + gpu(diag(3L)), cumsum(x), is.finite(x), scale(x), sweep(x, 2L, 1:3), sweep(x, 1L, 0:2, "/"), apply(x, 1L, sum), cbind(x, 1), cbind(gpu(1:3), x), c(x), rev(x), unique(x), sort(x), unlist(x), lapply(x, sum), x[[1L]], x[1L, 1L] <- 2, dim(x) <- NULL, as.vector(x), as.numeric(x), rep(x, 2L), median(x), data.frame(x), stats::prcomp(x))
+  calls <- alist(
+    exp(x),
+    log(x),
+    x + 1,
+    x * NA,
+    x / 0,
+    1 / x,
+    x^0,
+    x == 0,
+    !x,
+    x / x,
+    x * c(1, Inf, 1),
+    x / gpu(c(1, 0, 1)),
+    x + gpu(diag(3L)),
+    cumsum(x),
+    is.finite(x),
+    scale(x),
+    sweep(x, 2L, 1:3),
+    sweep(x, 1L, 0:2, "/"),
+    apply(x, 1L, sum),
+    cbind(x, 1),
+    cbind(gpu(1:3), x),
+    c(x),
+    c(gpu(1), x),
+    rev(x),
+    unique(x),
+    sort(x),
+    unlist(x),
+    lapply(x, sum),
+    x[[1L]],
+    x[1L, 1L] <- 2,
+    dim(x) <- NULL,
+    as.vector(x),
+    as.numeric(x),
+    rep(x, 2L),
+    median(x),
+    data.frame(x),
+    stats::prcomp(x)
+  )
   for (call in calls) {
-    expect_error(eval(call), "as.matrix()", fixed = TRUE, class = "kiln_error_dense", label = deparse1(call))
+    expect_error(
+      eval(call),
+      "as.matrix()",
+      fixed = TRUE,
+      class = "kiln_error_dense",
+      label = deparse1(call)
+    )
   }
   expect_true(is_gpu(lapply(list(x), as.matrix)[[1L]]))
 })
 
 test_that("print() and str() fetch only what they show", {
   x <- gpu(seeded(whole_sparse(300L, 200L)))
-  expect_lte(sum(events_of("download", expect_output(print(x), "[300 x 200] with 18000 entries", fixed = TRUE))$bytes), 1000)
+  expect_lte(
+    sum(
+      events_of(
+        "download",
+        expect_output(print(x), "[300 x 200] with 18000 entries", fixed = TRUE)
+      )$bytes
+    ),
+    1000
+  )
   expect_output(str(list(a = x)), "a: gpusparse: double")
+  expect_true(all.equal(x, x * (1 + 1e-12)))
+  expect_false(isTRUE(all.equal(x, -x)))
   expect_output(print(x[0L, ]), "0 entries")
 })
