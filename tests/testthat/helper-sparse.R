@@ -32,7 +32,7 @@ sparse_shapes <- function() {
     no_rows = whole_sparse(0L, 3L),
     no_columns = whole_sparse(3L, 0L)
   )
-  if (is_quick()) shapes[1:3] else shapes
+  if (is_quick()) shapes[1:2] else shapes
 }
 
 # The same value whichever class of Matrix holds it, and whichever zeros that stores.

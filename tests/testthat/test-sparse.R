@@ -93,6 +93,7 @@ test_that("a matrix follows a change of back end", {
 })
 
 test_backends("work on the entries fits in three times the matrix", {
+  skip_if(is_quick(), "it collects garbage")
   x <- gpu(seeded(whole_sparse(500L, 500L, 1e5)))
   for (call in alist(
     rowSums(x),
@@ -103,16 +104,16 @@ test_backends("work on the entries fits in three times the matrix", {
     x[, 500:1]
   )) {
     expect_error(with_little_memory(2 * 12e5, gpu_sync(eval(call))), NA)
-    if (is_quick()) break
   }
 })
 
 test_that("a saved matrix opens in a new process, with Matrix in either order or without", {
+  skip_if(is_quick(), "it starts processes")
   file <- tempfile()
   on.exit(unlink(file))
   m <- seeded(whole_sparse(4L, 4L, 9L, labelled = TRUE))
   saveRDS(list(x = gpu(m), d = as.matrix(m)), file)
-  for (order in c("kiln Matrix", if (!is_quick()) c("Matrix kiln", "kiln"))) {
+  for (order in c("kiln Matrix", "Matrix kiln", "kiln")) {
     expect_silent_process(variables = c(ORDER = order, FILE = file, KILN_BACKEND = "cpu"), {
       for (package in strsplit(Sys.getenv("ORDER"), " ")[[1L]]) {
         library(package, character.only = TRUE, warn.conflicts = FALSE)
@@ -352,8 +353,8 @@ test_backends("products are Matrix's", {
     own <- c(if (ncol(m) < 100L) quote(crossprod(x)), if (nrow(m) < 100L) quote(tcrossprod(x)))
     expect_like_matrix(c(calls, own), values, name)
   }
-  expect_error(gpu(shapes$odd) %*% 1:5, class = "kiln_error_shape")
-  expect_error(gpu(shapes$odd) %*% letters, class = "kiln_error_type")
+  expect_error(gpu(shapes$labelled) %*% 1:5, class = "kiln_error_shape")
+  expect_error(gpu(shapes$labelled) %*% letters, class = "kiln_error_type")
 })
 
 test_backends("both routes to a product of sparse matrices agree with Matrix", {
