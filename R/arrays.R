@@ -1,6 +1,9 @@
 # To and from the device.
 
 gpu <- function(x, type = NULL) {
+  if (is_sparse(x) || is_matrix_sparse(x)) {
+    return(gpu_sparse(x, type))
+  }
   if (is.data.frame(x)) {
     x <- data_frame_matrix(x)
   }
@@ -36,7 +39,19 @@ convert_type <- function(x, type) {
 }
 
 host <- function(x) {
-  if (typeof(x) == "list") rapply(x, host_whole, how = "replace") else host_whole(x)
+  if (is_sparse(x)) {
+    return(host_sparse(x))
+  }
+  if (typeof(x) != "list") {
+    return(host_whole(x))
+  }
+  if (!.Call(ffi_holds_sparse, x)) {
+    return(rapply(x, host_whole, how = "replace"))
+  }
+  # rapply() would look inside a sparse matrix.
+  result <- unclass(x)
+  result[] <- lapply(result, host)
+  `oldClass<-`(result, oldClass(x))
 }
 
 # An attribute may wait on the device until it is read, as scale()'s centres and rowsum()'s labels
@@ -49,6 +64,9 @@ host_whole <- function(x) {
 }
 
 gpu_sync <- function(x = NULL) {
+  if (is_sparse(x)) {
+    held_parts(x)
+  }
   if (typeof(x) == "list") {
     rapply(x, function(element) is.null(gpu_sync(element)))
   }
@@ -96,6 +114,9 @@ describe_type <- function(x) {
 # Base R's answer, for arguments that have no device path. Its conditions name the user's call.
 # An array result goes back to the device, unless `stays` is FALSE.
 on_host <- function(name, arguments, stays = TRUE, from = baseenv()) {
+  if (.Call(ffi_holds_sparse, arguments)) {
+    stop_dense(sprintf("`%s`", name))
+  }
   result <- complex_on_device(name, arguments)
   if (!is.null(result)) {
     return(result)

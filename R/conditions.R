@@ -111,7 +111,7 @@ abridge <- function(part) {
     as.call(lapply(as.list(part), abridge))
   } else if (typeof(part) == "promise") {
     quote(`<value>`) # How a replacement function gets its value.
-  } else if (is_gpu(part)) {
+  } else if (is_gpu(part) || is_sparse(part)) {
     quote(`<gpuarray>`)
   } else {
     part

@@ -71,6 +71,9 @@ unusual_operator <- function(operation) {
   name <- operation[[1L]]
   x <- operation[[2L]]
   y <- operation[[3L]]
+  if (is_sparse(x) || is_sparse(y)) {
+    return(sparse_operator(name, x, y))
+  }
   if (inherits(y, "no_operand")) {
     return(unary_operator(name, x))
   }

@@ -2,13 +2,13 @@
 # proportions(). The spreading is a view, so it fuses with the function.
 
 # A mask stands between base R and the caller, in whose frame the name of a function is looked up.
-mask_with_function <- function(name, data, on_device) {
+mask_with_function <- function(name, data, on_device, takes_sparse = FALSE) {
   is_for_device <- bquote({
     # "*" stays a name, since to outer() it means a product of doubles.
     if (!is.function(FUN) && !identical(FUN, "*")) {
       FUN <- match.fun(FUN)
     }
-    .(do.call(gpu_among, as.list(data)))
+    .(do.call(gpu_among, as.list(data))) || .(if (takes_sparse) quote(is_sparse(x)) else FALSE)
   })
   mask(name, "base", is_for_device, on_device)
 }
@@ -109,10 +109,13 @@ kronecker_labels <- function(x, y, x_extents, y_extents) {
   }
 }
 
-sweep <- mask_with_function("sweep", c("x", "STATS"), quote(device_sweep()))
+sweep <- mask_with_function("sweep", c("x", "STATS"), quote(device_sweep()), takes_sparse = TRUE)
 
 device_sweep <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   FUN <- as_function(FUN)
+  if (is_sparse(x)) {
+    return(sparse_sweep(x, MARGIN, STATS, FUN, ...))
+  }
   sides <- chosen_sides(x, MARGIN)
   if (is.null(sides) && is_operand(STATS)) {
     # Only a mistake is wanted from this, and not a call of the user's function.

@@ -1,6 +1,9 @@
 # %*%, crossprod() and tcrossprod().
 
 matrix_product <- function(name, x, y) {
+  if (is_sparse(x) || is_sparse(y)) {
+    return(sparse_product(name, x, y))
+  }
   is_self_product <- is.null(y) && name != "%*%"
   if (is_self_product) {
     y <- x
@@ -100,7 +103,7 @@ if (getRversion() < "4.3.0") {
   `%*%` <- mask(
     "%*%",
     "base",
-    quote(...length() == 2L && any_gpu(...)),
+    quote(...length() == 2L && (any_gpu(...) || is_sparse(..1) || is_sparse(..2))),
     quote(product_by_position())
   )
   product_by_position <- function(...) matrix_product("%*%", ..1, ..2)

@@ -104,6 +104,7 @@ wrapper_samples <- function() {
 .onLoad <- function(libname, pkgname) {
   .Call(ffi_load, topenv(), wrapper_samples())
   register_direct_methods()
+  register_sparse_methods()
   extend_base_classes(topenv())
   setHook(packageEvent("Matrix", "onLoad"), extend_for_matrix)
   if (!tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %among% c("", "false")) {

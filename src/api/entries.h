@@ -40,6 +40,11 @@
   X(ffi_match, 5)                                                                                  \
   X(ffi_quantiles, 5)                                                                              \
   X(ffi_histogram, 5)                                                                              \
+  X(ffi_is_sparse, 1)                                                                              \
+  X(ffi_holds_sparse, 1)                                                                           \
+  X(ffi_vouch, 2)                                                                                  \
+  X(ffi_is_vouched, 2)                                                                             \
+  X(ffi_columns, 5)                                                                                \
   X(ffi_total, 3)                                                                                  \
   X(ffi_extremes, 2)                                                                               \
   X(ffi_margin, 5)                                                                                 \
@@ -61,6 +66,10 @@
   X(ffi_factor_qr, 4)                                                                              \
   X(ffi_reflect, 5)                                                                                \
   X(ffi_multiply_below, 4)                                                                         \
+  X(ffi_tile_sparse, 2)                                                                            \
+  X(ffi_multiply_sparse, 5)                                                                        \
+  X(ffi_transpose_sparse, 3)                                                                       \
+  X(ffi_discard, 1)                                                                                \
   X(ffi_fourier, 3)                                                                                \
   X(ffi_convolution, 4)                                                                            \
   X(ffi_recurrence, 5)                                                                             \

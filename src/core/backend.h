@@ -11,6 +11,7 @@
 #include "core/qr_tasks.h"
 #include "core/scan_tasks.h"
 #include "core/signal_tasks.h"
+#include "core/sparse_product_tasks.h"
 #include "core/status.h"
 #include "core/triangle_tasks.h"
 
@@ -19,6 +20,7 @@ typedef struct kiln_batch kiln_batch;
 typedef struct kiln_quantile_task kiln_quantile_task;
 typedef struct kiln_histogram_task kiln_histogram_task;
 typedef struct kiln_spectral_task kiln_spectral_task;
+typedef struct kiln_column_task kiln_column_task;
 
 /* A pass reports its warnings by setting bits in one of the device's flag words. Word 0 is never
  * read. */
@@ -93,6 +95,7 @@ typedef struct {
   kiln_status (*match)(kiln_device *device, const kiln_matching *matching);
   kiln_status (*quantiles)(kiln_device *device, const kiln_quantile_task *task);
   kiln_status (*histogram)(kiln_device *device, const kiln_histogram_task *task);
+  kiln_status (*on_columns)(kiln_device *device, const kiln_column_task *task);
   kiln_status (*scan)(kiln_device *device, const kiln_scan *scan, uint32_t *findings);
   kiln_status (*total_groups)(kiln_device *device, const kiln_group_totals *task);
   /* With more groups than this, each group's values must lie together, in one column. */
@@ -101,6 +104,12 @@ typedef struct {
   kiln_status (*convolve)(kiln_device *device, const kiln_convolution *task);
   kiln_status (*recur)(kiln_device *device, const kiln_recurrence *task); /* One step of it. */
   int64_t ample_series; /* So many recursive filters at once need not be cut up. */
+  kiln_status (*multiply_sparse)(kiln_device *device, const kiln_sparse_product *task);
+  kiln_status (*transpose_sparse)(kiln_device *device, const kiln_sparse_transposition *task);
+  /* The rows in a tile, or 0 if tiles would not pay. Both are null where they never do. */
+  int32_t (*tile_rows)(kiln_device *device, const kiln_compressed *matrix);
+  kiln_status (*bound_tiles)(kiln_device *device, const kiln_compressed *matrix,
+                             const kiln_row_tiles *tiles);
   /* Finishes all queued work, and adds the bits that it set to device->flags. */
   kiln_status (*wait)(kiln_device *device);
 } kiln_backend;

@@ -64,8 +64,16 @@ kiln_status kiln_cuda_search(kiln_device *device, const kiln_search *search);
 kiln_status kiln_cuda_match(kiln_device *device, const kiln_matching *matching);
 kiln_status kiln_cuda_quantiles(kiln_device *device, const kiln_quantile_task *task);
 kiln_status kiln_cuda_histogram(kiln_device *device, const kiln_histogram_task *task);
+kiln_status kiln_cuda_on_columns(kiln_device *device, const kiln_column_task *task);
+kiln_status kiln_cuda_multiply_columns(kiln_device *device, const kiln_column_task *task);
 kiln_status kiln_cuda_scan(kiln_device *device, const kiln_scan *scan, uint32_t *findings);
 kiln_status kiln_cuda_total_groups(kiln_device *device, const kiln_group_totals *task);
+kiln_status kiln_cuda_multiply_sparse(kiln_device *device, const kiln_sparse_product *task);
+kiln_status kiln_cuda_transpose_sparse(kiln_device *device, const kiln_sparse_transposition *task);
+kiln_status kiln_cuda_scatter_product(kiln_device *device, const kiln_sparse_product *task);
+int32_t kiln_cuda_tile_rows(kiln_device *device, const kiln_compressed *matrix);
+kiln_status kiln_cuda_bound_tiles(kiln_device *device, const kiln_compressed *matrix,
+                                  const kiln_row_tiles *tiles);
 kiln_status kiln_cuda_fourier(kiln_device *device, const kiln_fourier *task);
 kiln_status kiln_cuda_convolve(kiln_device *device, const kiln_convolution *task);
 kiln_status kiln_cuda_recur(kiln_device *device, const kiln_recurrence *task);
