@@ -119,7 +119,7 @@ run_batch <- function(kind, a, b, extents, float, least_condition = 0) {
 # The batched routines give a slice a small part of a GPU, so a few large ones go one by one.
 is_better_one_by_one <- function(kind, order, count) {
   few <- order / if (kind == "solve" || order > 1024L) 64 else 256
-  order > 2048L || order >= 256L && count <= few && gpu_backend() == "cuda"
+  order > 2048L || order >= 256L && count <= few && !is_on_cpu()
 }
 
 # `ordinary` is the function of one slice, which has the last word on those in doubt.

@@ -14,6 +14,9 @@ stop_kiln <- function(kind, message) {
 # Raises one of base R's own messages, in the user's language.
 base_message <- function(text) gettext(text, domain = "R")
 
+# The same for a message of base R's R code.
+stop_in_base_words <- function(kind, text) stop_kiln(kind, gettext(text, domain = "R-base"))
+
 stop_shape <- function(text, x, y) {
   stop_kiln(
     "shape",

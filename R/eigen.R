@@ -8,31 +8,6 @@ spectral_kinds <- c(as_base = 0L, symmetric = 1L, general = 2L, thin = 3L, compl
 # Up to these orders the host's LAPACK is faster than a GPU, transfers included.
 small_orders <- c(symmetric = 96L, general = 250L, svd = 128L)
 
-is_on_cpu <- function() gpu_backend() == "cpu"
-
-# The largest magnitude in `x`, which must be finite.
-largest_finite <- function(x) {
-  seen <- extremes(x)
-  if (!all(is.finite(seen[1:2])) || any(seen[3:4] > 0)) {
-    stop_kiln("argument", gettext("infinite or missing values in 'x'", domain = "R-base"))
-  }
-  max(abs(seen[1:2]))
-}
-
-# The power of two that brings `largest` near to 1, as far as the type of `x` can hold that power.
-unit_scale <- function(largest, x) {
-  most <- if (is_float(x)) 126 else 1022
-  if (largest == 0) 1 else 2^-max(-most, min(most, floor(log2(largest))))
-}
-
-rounding_unit <- function(x) if (is_float(x)) 2^-23 else .Machine$double.eps
-
-# A plain number for each column of `like`, at each of its cells and in its precision.
-by_column <- function(values, like) along_side(in_precision_of(gpu(values), like), dim(like), 2L)
-
-# Between -1/2 and 1/2, always the same, in the length and precision of `like`.
-fixed_noise <- function(like) in_precision_of(draw("draw_uniform", length(like), 1) - 0.5, like)
-
 # A matrix times these few columns has about its own Frobenius norm, so a decomposition can be
 # checked at the cost of a few passes.
 probes_for <- function(x) {
@@ -180,7 +155,7 @@ device_eigen <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
   given <- if (!missing(symmetric)) list(symmetric = symmetric)
   if (is_operand(x) && length(x) > 0L && is_flag(only.values) && all(vapply(given, is_flag, NA))) {
     if (NROW(x) != NCOL(x) || !is.matrix(x) && length(x) > 1L) {
-      stop_kiln("shape", gettext("non-square matrix in 'eigen'", domain = "R-base"))
+      stop_in_base_words("shape", "non-square matrix in 'eigen'")
     }
     square <- with_attributes(x, dim = rep(NROW(x), 2L))
     found <- eigen_on_device(square, given$symmetric, !only.values)
@@ -189,12 +164,4 @@ device_eigen <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
     }
   }
   list_on_host("eigen", c(list(x), given, list(only.values = only.values)))
-}
-
-# on_host() for a function that gives a list of arrays.
-list_on_host <- function(name, arguments) {
-  found <- on_host(name, arguments)
-  is_array <- !vapply(found, is.null, NA)
-  found[is_array] <- lapply(lapply(found[is_array], gpu), in_precision_of, arguments[[1L]])
-  found
 }

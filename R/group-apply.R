@@ -58,7 +58,7 @@ sides_of <- function(index, count) {
 prefers_slices <- function(name, x, groups) {
   any(name == c("median", "mad", "quantile")) &&
     can_slice(x, groups$count) &&
-    gpu_backend() == "cpu"
+    is_on_cpu()
 }
 
 can_slice <- function(x, count) is_gpu(x) && is.null(names(x)) && length(x) / count >= long_slice

@@ -73,7 +73,7 @@ is_scaling <- function(how) is_flag(how) || (is_operand(how) && !is.logical(how)
 down_columns <- function(values, extents, argument) {
   if (length(values) != extents[2L]) {
     text <- sprintf("length of '%s' must equal the number of columns of 'x'", argument)
-    stop_kiln("shape", gettext(text, domain = "R-base"))
+    stop_in_base_words("shape", text)
   }
   view_values(values, extents, c(0, 1))
 }

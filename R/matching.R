@@ -12,7 +12,7 @@ device_find_interval <- function(x, vec, rightmost.closed, all.inside, left.open
   }
   if (!isFALSE(flags[["checkSorted"]]) && !isFALSE(is.unsorted(vec))) {
     text <- "'vec' must be sorted non-decreasingly and not contain NAs"
-    stop_kiln("argument", gettext(text, domain = "R-base"))
+    stop_in_base_words("argument", text)
   }
   values <- widened(x)
   breaks <- bare_doubles(vec)

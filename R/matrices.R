@@ -5,15 +5,9 @@ is_square <- function(x) is.matrix(x) && nrow(x) == ncol(x)
 # The matrices that have a device path. Base R judges the empty ones, which cost nothing to move.
 is_full_matrix <- function(x) is_operand(x) && is.matrix(x) && length(x) > 0L
 
-is_one_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)
+are_finite_extremes <- function(seen) all(is.finite(seen[1:2])) && all(seen[3:4] == 0)
 
-is_all_finite <- function(x) {
-  if (length(x) == 0L) {
-    return(TRUE)
-  }
-  seen <- extremes(x)
-  all(is.finite(seen[1:2])) && all(seen[3:4] == 0)
-}
+is_all_finite <- function(x) length(x) == 0L || are_finite_extremes(extremes(x))
 
 # max() of at least one value, as a double, at a fifth of its fixed cost.
 largest_of <- function(x) {
@@ -42,9 +36,7 @@ diagonal_of <- function(x, order) as.double(host_vector(view_values(x, order, or
 # Lazy, with zeros elsewhere and no labels.
 triangle_of <- function(x, upper = TRUE) {
   extents <- dim(x)
-  rows <- along_side(zero_based(extents[1L]), extents, 1L)
-  columns <- along_side(zero_based(extents[2L]), extents, 2L)
-  is_kept <- if (upper) rows <= columns else rows >= columns
+  is_kept <- compare_indices(extents, if (upper) `<=` else `>=`)
   with_attributes(in_precision_of(apply_op("ifelse", is_kept, x, 0), x), dim = extents)
 }
 
@@ -55,4 +47,35 @@ stop_as_base <- function(trial, figure, found) {
   if (inherits(failure, "error")) {
     stop_kiln("singular", gsub(figure, found, conditionMessage(failure), fixed = TRUE))
   }
+}
+
+# The largest magnitude in `x`, which must be finite.
+largest_finite <- function(x) {
+  seen <- extremes(x)
+  if (!are_finite_extremes(seen)) {
+    stop_in_base_words("argument", "infinite or missing values in 'x'")
+  }
+  max(abs(seen[1:2]))
+}
+
+# The power of two that brings `largest` near to 1, as far as the type of `x` can hold that power.
+unit_scale <- function(largest, x) {
+  most <- if (is_float(x)) 126 else 1022
+  if (largest == 0) 1 else 2^-max(-most, min(most, floor(log2(largest))))
+}
+
+rounding_unit <- function(x) if (is_float(x)) 2^-23 else .Machine$double.eps
+
+# A plain number for each column of `like`, at each of its cells and in its precision.
+by_column <- function(values, like) along_side(in_precision_of(gpu(values), like), dim(like), 2L)
+
+# Between -1/2 and 1/2, always the same, in the length and precision of `like`.
+fixed_noise <- function(like) in_precision_of(draw("draw_uniform", length(like), 1) - 0.5, like)
+
+# on_host() for a function that gives a list of arrays.
+list_on_host <- function(name, arguments) {
+  found <- on_host(name, arguments)
+  is_array <- !vapply(found, is.null, NA)
+  found[is_array] <- lapply(lapply(found[is_array], gpu), in_precision_of, arguments[[1L]])
+  found
 }

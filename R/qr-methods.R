@@ -32,10 +32,10 @@ qr_on_host <- function(name, qr, ...) {
   in_precision_of(result, sole_precision(list(if (is.list(qr)) qr$qr else qr, ...)))
 }
 
-stop_qr <- function(kind, text) stop_kiln(kind, gettext(text, domain = "R-base"))
-
 check_rows <- function(qr, y) {
-  if (NROW(y) != nrow(qr$qr)) stop_qr("shape", "'qr' and 'y' must have the same number of rows")
+  if (NROW(y) != nrow(qr$qr)) {
+    stop_in_base_words("shape", "'qr' and 'y' must have the same number of rows")
+  }
 }
 
 # Q %*% y or t(Q) %*% y, with the `dim` of `y` alone, for the Q of the first `count` reflectors.
@@ -108,7 +108,7 @@ device_qr_x <- function(qr, complete, given = list()) {
   }
   is_pivoted <- base::is.unsorted(qr$pivot)
   if (is_pivoted && columns < extents[2L]) {
-    stop_qr("argument", "need larger value of 'ncol' as pivoting occurred")
+    stop_in_base_words("argument", "need larger value of 'ncol' as pivoting occurred")
   }
   r <- device_qr_r(qr, TRUE)
   if (columns < extents[2L]) {
@@ -149,11 +149,11 @@ device_qr_projection <- function(name, qr, y, k = qr$rank) {
     return(if (name == "qr.resid") qr_on_host(name, qr, y) else qr_on_host(name, qr, y, k))
   }
   if (is_lapack(qr)) {
-    stop_qr("argument", "not supported for LAPACK QR")
+    stop_in_base_words("argument", "not supported for LAPACK QR")
   }
   k <- trunc(k)
   if (k > qr$rank) {
-    stop_qr("argument", "'k' is too large")
+    stop_in_base_words("argument", "'k' is too large")
   }
   if (name == "qr.resid" && k == 0) {
     return(gpu(y))
@@ -183,7 +183,7 @@ device_qr_coef <- function(qr, y) {
     text <- base_message("error code %d from Lapack routine '%s'")
     stop_kiln("singular", sprintf(text, zeros[1L], "dtrtrs"))
   } else if (length(zeros) > 0L) {
-    stop_qr("singular", "exact singularity in 'qr.coef'")
+    stop_in_base_words("singular", "exact singularity in 'qr.coef'")
   }
   values <- solve_triangle(r, corner_of(reflect(qr, y, TRUE), rank, extents[2L]))
   places <- base::match(seq_len(extents[1L]), qr$pivot[seq_len(rank)])
@@ -223,14 +223,14 @@ solve_qr <- function(name, a, b) {
   }
   extents <- dim(a$qr)
   if (a$rank != min(extents)) {
-    stop_qr(
+    stop_in_base_words(
       "singular",
       if (name == "solve") "singular matrix 'a' in 'solve'" else "singular matrix 'a' in solve"
     )
   }
   if (missing(b)) {
     if (extents[1L] != extents[2L]) {
-      stop_qr("shape", "only square matrices can be inverted")
+      stop_in_base_words("shape", "only square matrices can be inverted")
     }
     b <- in_precision_of(diagonal_matrix(1, extents), a$qr)
   }

@@ -43,7 +43,7 @@ labelled_qr <- function(qr, x) {
 
 factor_qr <- function(x, tol) {
   # On the CPU dgeqp3 gets `x` itself, and so breaks ties between norms as it does for base R.
-  is_tall <- repays_cholesky(x) && (!is.null(tol) || gpu_backend() != "cpu")
+  is_tall <- repays_cholesky(x) && (!is.null(tol) || !is_on_cpu())
   (if (is_tall) factor_by_cholesky(x, tol)) %||% factor_by_reflectors(x, tol)
 }
 
@@ -51,7 +51,7 @@ factor_qr <- function(x, tol) {
 factor_by_reflectors <- function(x, tol) {
   is_direct <- length(x) <= 2^15 ||
     nrow(x) <= 32L ||
-    gpu_backend() == "cpu" ||
+    is_on_cpu() ||
     is.null(tol) && nrow(x) <= 2 * ncol(x)
   if (is_direct) factor_once(x, tol) else factor_then_pivot(x, tol)
 }

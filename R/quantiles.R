@@ -14,7 +14,7 @@ select_quantiles <- function(x, lanes, probs, type, na.rm) {
   sorts <- length(probs) > most_selected &&
     length(x) > 0L &&
     length(x) / (lanes %||% 1) <= .Machine$integer.max &&
-    gpu_backend() == "cuda"
+    !is_on_cpu()
   if (sorts) {
     x <- sort_lanes(x, lanes %||% 1)
   }
@@ -30,8 +30,6 @@ in_type_of <- function(found, x) {
     as.logical(found$values)
   }
 }
-
-is_one_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)
 
 # Base R's answer for unusual arguments. Most are mistakes, which show without a download.
 on_host_if_valid <- function(name, x, ...) {

@@ -81,6 +81,8 @@ gpu_backend <- function(backend = NULL) {
   invisible(previous)
 }
 
+is_on_cpu <- function() .Call(ffi_current_device)$backend == "cpu"
+
 gpu_device <- function(device = NULL) {
   if (is.null(device)) {
     current <- .Call(ffi_current_device)

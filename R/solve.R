@@ -112,7 +112,7 @@ repays_refinement <- function(a, sides, order) {
     !is.null(sides) &&
     length(sides) <= order^2 / 8 &&
     !is.complex(a) &&
-    gpu_backend() == "cuda"
+    !is_on_cpu()
 }
 
 # The search for pivots takes most of a GPU's time. Factors without them are less accurate, so the
@@ -124,7 +124,7 @@ solve_unpivoted <- function(a, sides, order, size, tol) {
     return(NULL)
   }
   extents <- c(order, length(sides) / order, order)
-  times <- function(left, x) with_attributes(.Call(ffi_product, left, x, extents, c(FALSE, FALSE)))
+  times <- function(left, x) real_product(left, x, extents, c(FALSE, FALSE))
   x <- solve_with_lu(lu, sides)
   allowed <- times(abs(a), abs(x)) + abs(sides)
   before <- Inf

@@ -150,7 +150,7 @@ sparse_sweep <- function(x, MARGIN, STATS, FUN, ...) {
   if (
     length(STATS) != dim(x)[side] && (length(STATS) == 0L || dim(x)[side] %% length(STATS) != 0)
   ) {
-    stop_kiln("shape", gettext("STATS does not recycle exactly across MARGIN", domain = "R-base"))
+    stop_in_base_words("shape", "STATS does not recycle exactly across MARGIN")
   }
   if (length(STATS) == 1L) {
     return(FUN(x, as.vector(STATS)))

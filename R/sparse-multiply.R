@@ -81,7 +81,7 @@ sparse_times_sparse <- function(x, y, by_sorting = NULL, most_terms = 2^25) {
 # takes a step for each entry of its column of y, and 32 more, in each band of 4,096 rows. A step
 # costs as much as sorting two terms, or a thousand if other blocks do not hide it.
 prefers_sorting <- function(y, terms, rows) {
-  if (!is_on_gpu()) {
+  if (is_on_cpu()) {
     return(rows > 32 * terms + 2^16)
   }
   steps <- ceiling(rows / 4096) * (column_sizes(y$p) + 32)

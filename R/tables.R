@@ -120,7 +120,7 @@ cells_of <- function(coding, tallied) {
 
 joint_counts <- function(codings, tallies, extents) {
   if (prod(extents) > .Machine$integer.max) {
-    stop_kiln("size", gettext("attempt to make a table with >= 2^31 elements", domain = "R-base"))
+    stop_in_base_words("size", "attempt to make a table with >= 2^31 elements")
   }
   if (prod(extents) == 0) {
     return(integer())
@@ -162,7 +162,7 @@ device_table <- function(..., exclude, useNA, dnn, deparse.level) {
     return(on_host("table", c(arguments, options, list(dnn = dnn)), stays = FALSE))
   }
   if (length(unique(vapply(arguments, length, 0))) > 1L) {
-    stop_kiln("shape", gettext("all arguments must have the same length", domain = "R-base"))
+    stop_in_base_words("shape", "all arguments must have the same length")
   }
   codings <- lapply(unname(arguments), coding_of)
   tallies <- lapply(codings, tally, options)

@@ -7,6 +7,8 @@
 
 is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.na(x)
 
+is_one_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)
+
 # The choice that match.arg() would make, or NULL.
 chosen_from <- function(choice, choices) {
   if (identical(choice, choices)) {

@@ -77,8 +77,10 @@ test_that("plain matrices and Matrix's are untouched, in either attach order", {
         events <- gpu_profile(got <- eval(call, list(s = gpu(s))))$event
         stopifnot(all.equal(host(got), want), !"host" %in% events)
       }
-      m <- Matrix::Matrix(s)
-      stopifnot(norm(m) == 5, all.equal(rcond(m), rcond(s)), isS4(chol2inv(Matrix::chol(m))))
+      if ("package:Matrix" %in% search()) {
+        m <- Matrix(s)
+        stopifnot(norm(m) == 5, all.equal(rcond(m), rcond(s)), isS4(chol2inv(chol(m))))
+      }
     })
   }
 })

@@ -8,8 +8,7 @@ test_backends("solve() has base R's values, labels and errors", {
     3,
     1:3,
     matrix(0, 2L, 0L),
-    c(NA, 1),
-    c(1i, 2)
+    c(NA, 1)
   )
   expect_close_calls("solve", cases_of(odd_matrices()))
   expect_close_calls("solve", some_cases(150L, odd_matrices(), sides), 1:2)
@@ -24,6 +23,10 @@ test_backends("solve() has base R's values, labels and errors", {
     matrix(2i)
   )
   expect_close_calls("solve", c(cases_of(complex_matrices), cases_of(complex_matrices, sides[1:6])))
+  expect_close_calls("solve", cases_of(odd_matrices()[1:6], list(c(1i, 2))))
+  # R 4.5 calls any complex matrix of tiny values singular.
+  tiny <- matrix(c(2, 1, 1, 3), 2L) * 1e-200
+  expect_equal(host(solve(gpu(tiny), c(1i, 2))), c(-0.4 + 0.6i, 0.8 - 0.2i) * 1e200)
   expect_error(
     solve(gpu(matrix(1, 2L, 2L))),
     "U[2,2] = 0",
