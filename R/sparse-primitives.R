@@ -71,5 +71,5 @@ sparse_multiplier <- function(x, transpose, width) {
 # A GPU gathers, so for x %*% dense it needs the transpose. cuSPARSE's atomic adds cost less for a
 # few columns, unless they crowd onto a few rows. It is kept well inside its 32-bit counts.
 suits_atomics <- function(extents, entries, width) {
-  width <= 8 && extents[1L] >= 1024L && max(entries, extents) <= 2^30
+  width <= 4 && extents[1L] >= 1024L && max(entries, extents) <= 2^30
 }

@@ -1,7 +1,5 @@
 /* t(x) %*% dense, for a sparse x. Each entry of x gathers a row of `dense`, so that is first packed
  * by rows, a panel of columns at a time. The order of every sum is fixed. */
-#include <stdlib.h>
-
 #include "cuda/sparse.cuh"
 
 namespace {
@@ -88,8 +86,10 @@ __global__ void __launch_bounds__(THREADS)
     for (int j = 0; j < AHEAD; j++) sum = fma(value[j], factor[j], sum);
   }
   if (!TAKES_PIECES) {
-    for (int64_t piece = next_piece + slot; piece << shape.piece_shift < end; piece += slots) {
-      sum += pieces[piece * width + part];
+    const int end_piece = (int)(((end - 1) >> shape.piece_shift) + 1);
+#pragma unroll 8
+    for (int piece = (int)next_piece + slot; piece < end_piece; piece += slots) {
+      sum += pieces[(int64_t)piece * width + part];
     }
   }
   for (int distance = width; distance < width * slots; distance *= 2) {
@@ -122,9 +122,7 @@ kiln_status gather_panel(kiln_device *device, const kiln_compressed &matrix,
 /* Gathering from shared memory, which holds a tile of the panel's rows. A block takes some columns
  * through some tiles, and a team of CHUNKS threads takes one column's entries in one tile. Each
  * thread reads whole rows, but in step s thread t reads chunk s ^ t, so no two meet in a bank. */
-struct tile_shape {
-  int block_columns, part_tiles, parts;
-};
+constexpr int TILE_THREADS = 768, TEAMS = WARP / CHUNKS;
 
 template <class Real> struct alignas(16) chunk {
   static constexpr int SIZE = 16 / sizeof(Real);
@@ -132,11 +130,12 @@ template <class Real> struct alignas(16) chunk {
 };
 
 /* Returns chunk `member` of the team's sum. */
-template <class Real, int AHEAD>
+template <class Real>
 __device__ __forceinline__ chunk<Real> gather_run(const int32_t *rows, const Real *values,
                                                   int count, const chunk<Real> *tile,
                                                   int32_t first_row) {
   const int member = (int)threadIdx.x % CHUNKS;
+  constexpr int AHEAD = 6;
   chunk<Real> sums[CHUNKS] = {};
   for (int i = member; i < count; i += AHEAD * CHUNKS) {
     int32_t row[AHEAD];
@@ -172,42 +171,39 @@ __device__ __forceinline__ chunk<Real> gather_run(const int32_t *rows, const Rea
   return sums[0];
 }
 
-template <class Real, int TILE_THREADS, int AHEAD>
+/* Columns and tiles are dealt to the blocks in turn, since full ones often lie together. Each row
+ * of the grid has its own part of the sums. */
+template <class Real>
 __global__ void __launch_bounds__(TILE_THREADS, 1)
-    gather_tiles(const kiln_compressed matrix, const kiln_row_tiles tiles, const panel<Real> work,
-                 const tile_shape shape) {
+    gather_tiles(const kiln_compressed matrix, const kiln_row_tiles tiles, const panel<Real> work) {
   extern __shared__ uint4 shared[];
   __shared__ int claimed;
-  const int64_t first_column = (int64_t)blockIdx.x * shape.block_columns;
-  const int columns = min(shape.block_columns, (int)(matrix.columns - first_column));
-  const int first_tile = (int)blockIdx.y * shape.part_tiles;
-  const int end_tile = min(tiles.count, first_tile + shape.part_tiles);
-  const int lane = (int)threadIdx.x % WARP;
-  chunk<Real> *sums = (chunk<Real> *)work.sums +
-                      ((int64_t)blockIdx.y * matrix.columns + first_column) * CHUNKS +
-                      lane % CHUNKS;
-  for (int tile = first_tile; tile < end_tile; tile++) {
+  const int lane = (int)threadIdx.x % WARP, first_tile = (int)blockIdx.y;
+  chunk<Real> *sums =
+      (chunk<Real> *)work.sums + (int64_t)blockIdx.y * matrix.columns * CHUNKS + lane % CHUNKS;
+  for (int tile = first_tile; tile < tiles.count; tile += (int)gridDim.y) {
     const int32_t first_row = tile * tiles.rows;
     const int size = min(tiles.rows, matrix.rows - first_row) * CHUNKS;
     const uint4 *source = (const uint4 *)work.dense + (int64_t)first_row * CHUNKS;
     __syncthreads();
-#pragma unroll 4
+#pragma unroll 8
     for (int i = (int)threadIdx.x; i < size; i += TILE_THREADS) shared[i] = __ldg(source + i);
     if (threadIdx.x == 0) claimed = 0;
     __syncthreads();
-    const int32_t *bounds = tiles.bounds + (int64_t)tile * matrix.columns + first_column;
+    const int32_t *bounds = tiles.bounds + (int64_t)tile * matrix.columns;
     for (;;) { /* Warps claim columns as they go, since their lengths may differ. */
-      const int claim = __shfl_sync(~0u, lane == 0 ? atomicAdd(&claimed, WARP / CHUNKS) : 0, 0);
-      if (claim >= columns) break;
-      const int column = claim + lane / CHUNKS;
-      const bool has_work = column < columns;
+      const int64_t claim = __shfl_sync(~0u, lane == 0 ? atomicAdd(&claimed, 1) : 0, 0);
+      const int64_t first_column = (claim * gridDim.x + blockIdx.x) * TEAMS;
+      if (first_column >= matrix.columns) break;
+      const int64_t column = first_column + lane / CHUNKS;
+      const bool has_work = column < matrix.columns;
       const int32_t first = has_work ? __ldg(bounds + column) : 0;
       const int32_t end = has_work ? __ldg(bounds + matrix.columns + column) : 0;
       chunk<Real> total = {};
       if (has_work && tile > first_tile) total = sums[column * CHUNKS];
       const chunk<Real> sum =
-          gather_run<Real, AHEAD>(matrix.entry_rows + first, (const Real *)matrix.values + first,
-                                  end - first, (const chunk<Real> *)shared, first_row);
+          gather_run<Real>(matrix.entry_rows + first, (const Real *)matrix.values + first,
+                           end - first, (const chunk<Real> *)shared, first_row);
 #pragma unroll
       for (int k = 0; k < chunk<Real>::SIZE; k++) total.at[k] += sum.at[k];
       if (has_work) sums[column * CHUNKS] = total;
@@ -223,45 +219,25 @@ int attribute_of(const kiln_device *device, cudaDeviceAttr attribute) {
 
 /* A block should have enough columns to repay loading a tile, and the blocks should fill the
  * device a whole number of times. */
-tile_shape shape_blocks(const kiln_device *device, const kiln_sparse_product &task) {
-  const int64_t AMPLE_COLUMNS = getenv("SC") ? atoi(getenv("SC")) : 1024,
-                AMPLE_BLOCKS = 768 * 1024 / AMPLE_COLUMNS;
+dim3 tile_grid(const kiln_device *device, const kiln_sparse_product &task) {
+  constexpr int64_t AMPLE_COLUMNS = 2048, AMPLE_BLOCKS = 384;
   const int64_t columns = task.matrix.columns, groups = kiln_ceil_div(columns, AMPLE_COLUMNS);
   const int64_t part_tiles = kiln_ceil_div(task.tiles.count, kiln_max(1, AMPLE_BLOCKS / groups));
   const int64_t parts = kiln_ceil_div(task.tiles.count, part_tiles);
   const int64_t processors = attribute_of(device, cudaDevAttrMultiProcessorCount);
   const int64_t blocks = kiln_ceil_div(groups * parts, processors) * processors;
-  return {(int)kiln_ceil_div(columns, blocks / parts), (int)part_tiles, (int)parts};
-}
-
-template <class Real, int TILE_THREADS, int AHEAD>
-kiln_status gather_tiled_panel2(kiln_device *device, const kiln_sparse_product &task,
-                                const panel<Real> &work, const tile_shape &shape) {
-  const int bytes = task.tiles.rows * ROW_BYTES;
-  KILN_TRY_CUDA(cudaFuncSetAttribute(gather_tiles<Real, TILE_THREADS, AHEAD>,
-                                     cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-  const dim3 grid((unsigned)kiln_ceil_div(task.matrix.columns, shape.block_columns),
-                  (unsigned)shape.parts);
-  gather_tiles<Real, TILE_THREADS, AHEAD>
-      <<<grid, TILE_THREADS, bytes, kiln_use_gpu(device)->stream>>>(task.matrix, task.tiles, work,
-                                                                    shape);
-  return kiln_cuda_status(cudaGetLastError());
+  return dim3((unsigned)(blocks / parts), (unsigned)parts);
 }
 
 template <class Real>
 kiln_status gather_tiled_panel(kiln_device *device, const kiln_sparse_product &task,
-                               const panel<Real> &work, const tile_shape &shape) {
-  switch (getenv("SV") ? atoi(getenv("SV")) : 0) {
-  case 1:
-    return gather_tiled_panel2<Real, 1024, 2>(device, task, work, shape);
-  case 2:
-    return gather_tiled_panel2<Real, 1024, 4>(device, task, work, shape);
-  case 3:
-    return gather_tiled_panel2<Real, 512, 12>(device, task, work, shape);
-  case 4:
-    return gather_tiled_panel2<Real, 512, 6>(device, task, work, shape);
-  }
-  return gather_tiled_panel2<Real, 768, 6>(device, task, work, shape);
+                               const panel<Real> &work, dim3 grid) {
+  const int bytes = task.tiles.rows * ROW_BYTES;
+  KILN_TRY_CUDA(
+      cudaFuncSetAttribute(gather_tiles<Real>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  gather_tiles<Real>
+      <<<grid, TILE_THREADS, bytes, kiln_use_gpu(device)->stream>>>(task.matrix, task.tiles, work);
+  return kiln_cuda_status(cudaGetLastError());
 }
 
 /* `count` columns, from `first` on. */
@@ -275,17 +251,17 @@ kiln_status multiply_panel(kiln_device *device, const kiln_sparse_product &task,
   const bool is_tiled = task.tiles.count > 0;
   int shift = 1;
   while (1 << shift < (is_tiled ? ROW_BYTES / (int)sizeof(Real) : count)) shift++;
-  const tile_shape shape = is_tiled ? shape_blocks(device, task) : tile_shape{0, 0, 1};
+  const dim3 grid = is_tiled ? tile_grid(device, task) : dim3();
+  const int parts = (int)grid.y;
   kiln_temporary room(device);
-  KILN_TRY(room.allocate((size_t)((inner + shape.parts * outer) << shift) * sizeof(Real)));
+  KILN_TRY(room.allocate((size_t)((inner + parts * outer) << shift) * sizeof(Real)));
   const panel<Real> work = {room.as<Real>(), room.as<Real>() + (inner << shift), shift};
   cudaStream_t stream = kiln_use_gpu(device)->stream;
   pack<<<blocks_for((inner + 3) << shift), THREADS, 0, stream>>>(dense, inner, count, shift,
                                                                  room.as<Real>());
-  KILN_TRY(is_tiled ? gather_tiled_panel(device, task, work, shape)
+  KILN_TRY(is_tiled ? gather_tiled_panel(device, task, work, grid)
                     : gather_panel(device, task.matrix, work));
-  unpack<<<blocks_for((outer + 3) << shift), THREADS, 0, stream>>>(work, shape.parts, outer, count,
-                                                                   out);
+  unpack<<<blocks_for((outer + 3) << shift), THREADS, 0, stream>>>(work, parts, outer, count, out);
   return kiln_cuda_status(cudaGetLastError());
 }
 
@@ -311,8 +287,7 @@ __global__ void find_bounds(const kiln_compressed matrix, const kiln_row_tiles t
 int32_t kiln_cuda_tile_rows(kiln_device *device, const kiln_compressed *matrix) {
   /* With fewer entries in a column's tile, or fewer in all, the caches do better. */
   constexpr int64_t LEAST_RUN = 12, LEAST_COLUMNS = 128, LEAST_ENTRIES = 1 << 18;
-  const int LEFT_FOR_CACHE = (getenv("SL") ? atoi(getenv("SL")) : 33)
-                             << 10; /* Loads in flight need room there. */
+  constexpr int LEFT_FOR_CACHE = 33 << 10; /* Loads in flight need room there. */
   const int shared = attribute_of(device, cudaDevAttrMaxSharedMemoryPerBlockOptin);
   const int64_t most = kiln_max(shared - LEFT_FOR_CACHE, 48 << 10) / ROW_BYTES;
   const int64_t tiles = kiln_ceil_div(matrix->rows, most);

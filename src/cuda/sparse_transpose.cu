@@ -1,13 +1,13 @@
 /* Transposes a sparse matrix batch by batch. A stable sort puts a batch in order of rows, and each
- * row's entries then follow those from earlier batches. A batch stays in the L2 cache, and the work
- * space is small whatever the matrix. */
+ * row's entries then follow those from earlier batches. The work space is small whatever the
+ * matrix. */
 #include <cub/device/device_radix_sort.cuh>
 
 #include "cuda/sparse.cuh"
 
 namespace {
 
-#define BATCH ((int64_t)1 << (getenv("SB") ? atoi(getenv("SB")) : 22))
+constexpr int64_t BATCH = 1 << 23;
 
 struct batch {
   int32_t first, count;

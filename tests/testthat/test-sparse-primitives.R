@@ -35,7 +35,7 @@ sparse_cases <- function() {
 }
 
 expect_products <- function(x, widths, type = NULL, label = "") {
-  on_device <- sparse_from_matrix(x, type)
+  on_device <- gpu(x, type)
   for (transpose in c(FALSE, TRUE)) {
     left <- if (transpose) Matrix::t(x) else x
     for (width in widths) {
@@ -52,7 +52,7 @@ test_backends("sparse products match Matrix at every shape and width", {
   set.seed(1)
   cases <- sparse_cases()
   for (name in names(cases)) {
-    widths <- if (is_quick()) c(1, 18) else c(0, 1, 2, 3, 8, 9, 17, 35)
+    widths <- if (is_quick()) c(1, 18) else c(0, 1, 2, 3, 4, 5, 9, 17, 35)
     expect_products(cases[[name]], widths, label = name)
     expect_products(cases[[name]], c(1, 35), "float32", label = paste(name, "float32"))
   }
@@ -62,8 +62,8 @@ test_backends("a sparse transpose matches Matrix", {
   set.seed(2)
   for (x in sparse_cases()) {
     for (type in c("double", "float32")) {
-      got <- transpose_sparse(sparse_from_matrix(x, type))
-      expect_identical(host_sparse(got), Matrix::t(x))
+      got <- transpose_sparse(gpu(x, type))
+      expect_identical(host(got), Matrix::t(x))
       expect_identical(is_float(sparse_parts(got)$x), type == "float32")
     }
   }
@@ -73,7 +73,7 @@ test_backends("a transpose and a product carry on across batches and tiles", {
   skip_if(is_quick())
   # Column j has every third row, from row j %% 3.
   rows <- 30000
-  columns <- 450
+  columns <- 900
   entry <- zero_based(rows / 3 * columns)
   i <- as.integer(entry %% (rows / 3) * 3 + entry %/% (rows / 3) %% 3)
   x <- new_sparse(i, gpu(0:columns * 10000L), entry, c(rows, columns))
@@ -94,7 +94,7 @@ test_backends("only stored entries meet what is not finite", {
       for (width in c(1, 12)) {
         dense <- whole_dense(ncol(left), width)
         dense[c(1, 7, 20), width] <- c(NaN, -Inf, NaN)
-        got <- as.vector(host(sparse_times_dense(sparse_from_matrix(x), dense, transpose)))
+        got <- as.vector(host(sparse_times_dense(gpu(x), dense, transpose)))
         want <- as.vector(left %*% dense)
         expect_identical(replace(got, is.na(got), NA), replace(want, is.na(want), NA))
       }
@@ -105,13 +105,13 @@ test_backends("only stored entries meet what is not finite", {
 test_backends("sparse products take vectors, stay on the device and check shapes", {
   set.seed(4)
   x <- whole_sparse(20, 30, 0.2)
-  on_device <- sparse_from_matrix(x)
+  on_device <- gpu(x)
   want <- base::matrix(as.vector(x %*% (1:30 * 2)))
   expect_identical(host(sparse_times_dense(on_device, gpu(1:30) * 2L)), want)
-  expect_false(is_float(sparse_times_dense(sparse_from_matrix(x, "float32"), 1:30 * 2)))
+  expect_false(is_float(sparse_times_dense(gpu(x, "float32"), 1:30 * 2)))
   expect_on_device(sparse_times_dense(transpose_sparse(on_device), 1:20))
   expect_error(sparse_times_dense(on_device, 1:31), class = "kiln_error_shape")
-  expect_identical(host_sparse(on_device), x)
+  expect_identical(host(on_device), x)
 })
 
 test_that("a sparse product does not depend on threads or instructions", {
@@ -120,7 +120,7 @@ test_that("a sparse product does not depend on threads or instructions", {
   dense <- random_matrix(2000, 17)
   with_executor("cpu", {
     products <- function() {
-      on_device <- sparse_from_matrix(x)
+      on_device <- gpu(x)
       host(sparse_times_dense(on_device, sparse_times_dense(on_device, dense, TRUE)))
     }
     usual <- products()
