@@ -65,12 +65,26 @@ orthonormalise <- function(block, basis, random) {
 }
 
 # How many Ritz vectors a restart keeps, and how many vectors it waits for.
-basis_plan <- function(problem, count, width) {
+basis_plan <- function(problem, count, width, squares, growths = 0) {
   order <- problem$extents[1L]
   keep <- width * ceiling((count + max(count / 2, 2 * width)) / width)
-  affordable <- problem$spare_bytes / 8 / order / width
+  affordable <- problem$spare_bytes / 8 / width / if (squares) order else sum(problem$extents)
   size <- keep + width * floor(max(4, count / width, min(problem$ample_blocks, affordable)))
-  list(keep = keep, size = if (size + width > order) order else size)
+  size <- if (size + width > order) order else size
+  list(keep = keep, size = size, width = width, growths = growths, restarts = 0, ratio = Inf)
+}
+
+# A restart that cuts through a tight cluster makes no headway. So the basis grows, a few times at
+# most, when ten restarts have not gained a digit.
+revised_plan <- function(problem, plan, ratio, squares) {
+  plan$restarts <- plan$restarts + 1
+  if (plan$restarts %% 10 != 1) {
+    return(plan)
+  }
+  if (ratio > plan$ratio / 10 && plan$growths < 3) {
+    return(basis_plan(problem, plan$keep, plan$width, squares, plan$growths + 1))
+  }
+  replace(plan, "ratio", ratio)
 }
 
 # The host's LAPACK is the faster for a small matrix.
@@ -120,7 +134,7 @@ combined <- function(basis, weights, columns, padding = 0) {
 # are padded with zeros, so that their blocks of memory are reused.
 block_lanczos <- function(problem, start, count, tol, most_steps, squares) {
   order <- problem$extents[1L]
-  plan <- basis_plan(problem, count, dim(start)[2L])
+  plan <- basis_plan(problem, count, dim(start)[2L], squares)
   basis <- zero_matrix(order, plan$size)
   long_basis <- if (!squares) zero_matrix(problem$extents[2L], plan$size)
   small <- base::matrix(0, plan$size, plan$size)
@@ -161,6 +175,7 @@ block_lanczos <- function(problem, start, count, tol, most_steps, squares) {
     look <- next_look(look, step, ratio)
     if (is_full) {
       used <- plan$keep
+      plan <- revised_plan(problem, plan, ratio, squares)
       basis <- combined(basis, ritz$v, used, plan$size - used)
       long_basis <- if (!squares) combined(long_basis, ritz$u, used, plan$size - used)
       small <- base::diag(c(ritz$d[seq_len(used)]^(1 + squares), numeric(plan$size - used)))

@@ -86,6 +86,10 @@ test_backends("gpu_svds() finds every copy of a repeated value", {
     expect_triplets(with_spectrum(330, 350, spectra[[name]]), 45, label = name)
   }
   expect_triplets(base::diag(rep(c(5, 1, 0), c(40, 3, 300))), 50, label = "diagonal")
+  if (!is_quick()) {
+    cluster <- with_spectrum(400, 420, c(1 + 1e-10 * stats::runif(60), stats::runif(340, 0, 0.9)))
+    expect_triplets(cluster, 3, label = "k inside a cluster", tol = 1e-12)
+  }
 })
 
 test_backends("gpu_svds() takes a rank below k, and extreme scales", {
