@@ -193,7 +193,7 @@ following_block <- function(image, basis, room, random) {
   list(q = q, inside = host_crossprod(basis, image), factor = factor)
 }
 
-# The best triplets that the columns of `u` hold, with their true residuals. Nothing is squared here,
+# The best triplets that the columns of `u` hold, with their true residuals. Nothing is squared,
 # and t(A) %*% u = v %*% diag(d) holds by construction.
 finished_triplets <- function(problem, u) {
   u <- orthonormalise(u, NULL, problem$random)$q
@@ -206,8 +206,8 @@ finished_triplets <- function(problem, u) {
   list(d = found$d, u = u, v = v, residuals = residuals)
 }
 
-# A Krylov space holds only `width` copies of a repeated value. Says whether so many were found, of a
-# value whose further copies would have displaced a smaller one.
+# A Krylov space holds only `width` copies of a repeated value. Says whether so many were found,
+# of a value whose further copies would have displaced a smaller one.
 may_miss_repeats <- function(d, allowed, width) {
   firsts <- seq_len(max(length(d) - width, 0))
   spreads <- d[firsts] - d[firsts + width - 1L]

@@ -67,7 +67,7 @@ empty_cache <- function() {
   gc()
 }
 
-# The most that the driver sees in use while `expr` runs: the context, caches and libraries included.
+# The most that the driver sees in use while `expr` runs, with the context, caches and libraries.
 peak_bytes <- function(expr) {
   query <- sprintf(
     "nvidia-smi --id=%d --query-gpu=memory.used --format=csv,noheader,nounits",

@@ -67,7 +67,7 @@ static kiln_status transpose_entries(void *arguments, kiln_node **result) {
 SEXP ffi_transpose_sparse(SEXP parts, SEXP rows, SEXP starts) {
   sparse_job job = {0};
   PROTECT(read_operands(parts, rows, starts, &job));
-  SEXP out = kiln_make_several(job.operand->device, transpose_entries, &job, 2);
+  SEXP out = kiln_make_several(job.x.values->device, transpose_entries, &job, 2);
   UNPROTECT(1);
   return kiln_settle(out);
 }

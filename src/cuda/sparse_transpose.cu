@@ -49,8 +49,8 @@ __global__ void place_entries(const kiln_sparse_transposition task, const batch 
   const int32_t number = work.sorted_numbers[i], place = work.shifts[row] + i;
   const int32_t column = work.columns[number];
   const Word value = ((const Word *)task.matrix.values)[work.first + number];
-  __stcs(task.entry_rows + place, column);
-  __stcs((Word *)task.values + place, value);
+  task.entry_rows[place] = column;
+  ((Word *)task.values)[place] = value;
   if (i == work.count - 1 || work.sorted_rows[i + 1] != row) task.cursors[row] = place + 1;
 }
 
@@ -75,9 +75,9 @@ kiln_status transpose_batch(kiln_device *device, const kiln_sparse_transposition
   KILN_TRY_CUDA(sort_batch(task.matrix, work, room.as<void>(), bytes, stream));
   find_shifts<<<blocks, THREADS, 0, stream>>>(task.cursors, work);
   if (task.matrix.type == KILN_DOUBLE) {
-    place_entries<unsigned long long><<<blocks, THREADS, 0, stream>>>(task, work);
+    place_entries<uint64_t><<<blocks, THREADS, 0, stream>>>(task, work);
   } else {
-    place_entries<unsigned><<<blocks, THREADS, 0, stream>>>(task, work);
+    place_entries<uint32_t><<<blocks, THREADS, 0, stream>>>(task, work);
   }
   return kiln_cuda_status(cudaGetLastError());
 }
