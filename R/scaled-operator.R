@@ -31,7 +31,7 @@ scaled_operator <- function(x, center, scale) {
     center = center,
     scale = scale,
     hidden_size = if (is.null(hidden)) 0 else sqrt(dim(x)[1L]) * safe_length(divided(hidden)),
-    eps = if (is_float(like)) 2^-23 else .Machine$double.eps,
+    eps = rounding_unit(like),
     release = products$release
   )
 }
