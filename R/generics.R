@@ -63,6 +63,8 @@ setMethod("chol2inv", "gpuarray", function(x, ...) device_chol2inv(x, ...))
 setGeneric("norm")
 setMethod("norm", c("gpuarray", "ANY"), function(x, type, ...) device_norm(x, type, ...))
 setMethod("norm", c("gpuarray", "missing"), function(x, type, ...) device_norm(x, "O", ...))
+# The implicit generic's own default would go on to base R's norm(), and miss Matrix's methods.
+setMethod("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))
 
 setGeneric("rcond")
 setMethod("rcond", c("gpuarray", "ANY"), function(x, norm, ...) device_rcond(x, norm, ...))

@@ -49,11 +49,15 @@ stop_as_base <- function(trial, figure, found) {
   }
 }
 
+stop_not_finite_input <- function() {
+  stop_in_base_words("argument", "infinite or missing values in 'x'")
+}
+
 # The largest magnitude in `x`, which must be finite.
 largest_finite <- function(x) {
   seen <- extremes(x)
   if (!are_finite_extremes(seen)) {
-    stop_in_base_words("argument", "infinite or missing values in 'x'")
+    stop_not_finite_input()
   }
   max(abs(seen[1:2]))
 }

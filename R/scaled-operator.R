@@ -50,10 +50,6 @@ given_scaling <- function(how, x, argument) {
   if (!isFALSE(how)) down_columns(as.double(widened(gpu(how))), c(1L, dim(x)[2L]), argument)
 }
 
-stop_not_finite_input <- function() {
-  stop_kiln("argument", gettext("infinite or missing values in 'x'", domain = "R-base"))
-}
-
 check_scaling <- function(center, scale) {
   if (!is.null(center) && !all(is.finite(center)) || anyNA(scale)) {
     stop_not_finite_input()

@@ -8,8 +8,6 @@ discard <- function(...) {
   }
 }
 
-is_on_gpu <- function() .Call(ffi_current_device)$backend == "cuda"
-
 transpose_sparse <- function(x) {
   parts <- sparse_parts(x)
   rows <- dim(x)[1L]
@@ -47,7 +45,7 @@ sparse_multiplier <- function(x, transpose, width) {
   outer <- extents[1L + transpose]
   is_empty <- length(parts$i) == 0L
   own <- list()
-  if (!transpose && !is_empty && is_on_gpu() && !suits_atomics(extents, length(parts$i), width)) {
+  if (!transpose && !is_empty && !is_on_cpu() && !suits_atomics(extents, length(parts$i), width)) {
     own <- parts <- sparse_parts(transpose_sparse(x))
     extents <- rev(extents)
     transpose <- TRUE

@@ -18,7 +18,7 @@ gpu_svds <- function(
   nv <- whole_argument(nv, "nv", 0, min(dim(x)))
   maxit <- whole_argument(maxit, "maxit", 1, .Machine$integer.max)
   tol <- host_vector(tol %||% if (is_float(like)) 1e-4 else 1e-8)
-  if (!is.numeric(tol) || length(tol) != 1L || !isTRUE(tol >= 0 && tol < 1)) {
+  if (!is_one_number(tol) || tol < 0 || tol >= 1) {
     stop_kiln("argument", "`tol` must be one number, at least 0 and below 1.")
   }
   found <- scaled_triplets(in_working_type(x), center, scale, max(k, nu, nv), as.vector(tol), maxit)
@@ -52,8 +52,7 @@ gpu_svds <- function(
 
 whole_argument <- function(value, name, least, most) {
   value <- host_vector(value)
-  is_number <- is.numeric(value) && length(value) == 1L
-  if (!is_number || !isTRUE(value >= least && value <= most && value == floor(value))) {
+  if (!is_one_number(value) || value < least || value > most || value != floor(value)) {
     stop_kiln("argument", sprintf("`%s` must be a whole number from %d to %d.", name, least, most))
   }
   as.integer(value)
@@ -71,7 +70,7 @@ svds_input <- function(x) {
     x <- as.matrix(x)
   }
   if (any(dim(x) == 0L)) {
-    stop_kiln("shape", gettext("a dimension is zero", domain = "R-base"))
+    stop_in_base_words("shape", "a dimension is zero")
   }
   x
 }
@@ -79,7 +78,7 @@ svds_input <- function(x) {
 # Without labels, and converted once, not in every product.
 in_working_type <- function(x) {
   values <- stored_values(x)
-  if (!is_float(values) || !is_on_gpu()) {
+  if (!is_float(values) || is_on_cpu()) {
     values <- as.double(widened(values))
   }
   if (!is_sparse(x)) {
@@ -124,7 +123,7 @@ scaled_triplets <- function(x, center, scale, count, tol, maxit) {
   inward <- if (is_wide) operator$times else operator$crosses
   random <- private_draws()
   # The products take about as long for this many columns as for one.
-  width <- min((if (is_on_gpu()) 16 else 8) * ceiling(count / 128), extents[1L])
+  width <- min((if (is_on_cpu()) 8 else 16) * ceiling(count / 128), extents[1L])
   # The first product finds what is not finite, and a unit in which squares are safe.
   start <- inward(random(extents[2L], width))
   largest <- max(abs(start))
@@ -142,7 +141,7 @@ scaled_triplets <- function(x, center, scale, count, tol, maxit) {
     rounding = function(d) error * (d[1L] + operator$hidden_size / unit),
     tidy = garbage_watch(2 * spare_bytes),
     spare_bytes = spare_bytes,
-    ample_blocks = if (is_on_gpu()) 12 else 6
+    ample_blocks = if (is_on_cpu()) 6 else 12
   )
   found <- leading_triplets(problem, start * (1 / unit), count, tol, maxit)
   found$d <- found$d * unit

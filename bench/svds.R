@@ -88,17 +88,22 @@ measure <- function(kind) {
   x <- kiln:::new_sparse(parts$i, parts$p, parts$x, extents)
   bytes <- 12 * length(parts$x) + 4 * length(parts$p)
   cat(sprintf("%s: %d x %d, %.0f entries\n", kind, extents[1L], extents[2L], length(parts$x)))
-  run <- function() gpu_sync(gpu_svds(x, components, center = TRUE))
+  run <- function(tol = NULL) gpu_sync(gpu_svds(x, components, center = TRUE, tol = tol))
   if (on_gpu) {
     empty_cache()
     peak <- peak_bytes(first <- seconds(run()))
     text <- "  kiln  first call %.3f s; peak %.2f GB, %.2f times the matrix's %.2f GB\n"
     cat(sprintf(text, first, peak / 1e9, peak / bytes, bytes / 1e9))
   }
-  time <- seconds(found <- run())
-  residual <- max(relative_residuals(x, found))
-  cat(sprintf("  kiln  %.3f s, residual %.2g, %d block steps\n", time, residual, found$iterations))
-  list(time = time, residual = residual, d = host(found$d), sum = sum(parts$x) + sum(parts$i + 0))
+  timed <- function(tol) {
+    time <- seconds(found <- run(tol))
+    residual <- max(relative_residuals(x, found))
+    text <- "  kiln  %.3f s, residual %.2g, %d block steps, tol = %g\n"
+    cat(sprintf(text, time, residual, found$iterations, tol))
+    list(time = time, residual = residual, d = host(found$d))
+  }
+  # CuPy checks only at restarts, so it overshoots the residual that it is asked for.
+  c(timed(1e-8), closest_time = timed(0)$time, sum = sum(parts$x) + sum(parts$i + 0))
 }
 
 compare <- function(kind, own) {
@@ -110,9 +115,16 @@ compare <- function(kind, own) {
   stopifnot("CuPy built another matrix" = isTRUE(all.equal(peer[1L], own$sum, tolerance = 1e-14)))
   text <- "  CuPy  %.3f s, residual %.2g, %d steps with ncv = %d\n"
   cat(sprintf(text, peer[2L], peer[3L], peer[4L], peer[5L]))
-  text <- "  ratio %.2f; the singular values, %.1f to %.1f, agree to %.2g\n"
+  text <- "  ratio %.2f, or %.2f with tol = 0; the singular values, %.1f to %.1f, agree to %.2g\n"
   agreement <- max(abs(peer[-(1:5)] / own$d - 1))
-  cat(sprintf(text, peer[2L] / own$time, own$d[1L], own$d[components], agreement))
+  cat(sprintf(
+    text,
+    peer[2L] / own$time,
+    peer[2L] / own$closest_time,
+    own$d[1L],
+    own$d[components],
+    agreement
+  ))
 }
 
 for (kind in kinds) {
