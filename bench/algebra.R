@@ -59,8 +59,8 @@ time_size <- function(n) {
   cbind(double = on_device("double"), float32 = on_device("float32"), base)
 }
 
-times <- cbind(time_size(20), time_size(large))
-colnames(times) <- paste(colnames(times), rep(c(20, large), each = 3L))
+times <- cbind(time_size(40), time_size(large))
+colnames(times) <- paste(colnames(times), rep(c(40, large), each = 3L))
 options(width = 200L)
 print(formatC(times, digits = 3L, format = "fg"), quote = FALSE, right = TRUE)
 cat("\nMilliseconds at each n, on ", gpu_info()$device, ".\n", sep = "")

@@ -10,6 +10,10 @@ alist(
   sparse_row_filter = P[L[, 1L] > 0, ],
   sparse_row_order = P[order(L[, 1L]), ],
   sparse_add = P[, -1L] + P[, -5 * n],
+  sparse_times = P %*% R,
+  sparse_times_vector = P %*% R[, 1L],
+  sparse_crosses = crossprod(P, L),
+  sparse_transpose = t(P),
   sparse_crossprod = crossprod(P),
   sparse_dense = as.matrix(P)
 )
