@@ -1,5 +1,5 @@
-/* Products with a small result and a long inner extent, on the tensor cores
- * for doubles. float32 is widened as it is read, and rounded once.
+/* Products with a small result and a long inner extent, on the tensor cores for doubles. float32 is
+ * widened as it is read, and rounded once.
  *
  * A block computes one tile of the result over one part of the inner extent. It copies slabs of the
  * two operands to shared memory, two stages ahead of their use. Parts take slabs in turn, and the
@@ -65,21 +65,22 @@ __device__ __forceinline__ tile tile_of_block(const tiling &t) {
 /* Past the end of the inner extent it writes zeros. */
 template <int BYTES, class Number>
 __device__ __forceinline__ void start_copy(const operand &x, int first_line, int lines, int from,
-                                           const tiling &t, const Number *stage) {
+                                           const tiling &t, const Number *stage, int copier,
+                                           int copiers) {
   constexpr int WIDTH = BYTES / sizeof(Number);
   const bool whole = x.has_whole_lines;
   const int left = t.inner - from, run = whole ? t.depth : lines, runs = whole ? lines : t.depth;
-  const int pitch = whole ? x.line_step : x.inner_step, together = THREADS >> x.lane_shift;
-  const int first_run = (int)threadIdx.x >> x.lane_shift, lanes = 1 << x.lane_shift;
+  const int pitch = whole ? x.line_step : x.inner_step, together = copiers >> x.lane_shift;
+  const int first_run = copier >> x.lane_shift, lanes = 1 << x.lane_shift;
   const Number *corner = (const Number *)x.data +
                          ((int64_t)(whole ? first_line : from) + first_run) * x.leading +
                          (whole ? from : first_line);
 #pragma unroll 1
-  for (int at = ((int)threadIdx.x & (lanes - 1)) * WIDTH; at < run; at += lanes * WIDTH) {
+  for (int at = (copier & (lanes - 1)) * WIDTH; at < run; at += lanes * WIDTH) {
     const int real_runs = whole ? (at < left ? runs : 0) : left;
     const Number *source = corner + at;
     unsigned target = (unsigned)__cvta_generic_to_shared(stage + first_run * pitch + at);
-#pragma unroll 1
+#pragma unroll 4
     for (int r = first_run; r < runs; r += together) {
       const int bytes = r < real_runs ? BYTES : 0;
       if constexpr (BYTES == 16) {
@@ -116,11 +117,16 @@ __device__ __forceinline__ void add_cell(double (&sum)[4], const double (&a)[4],
 
 #endif
 
+/* Tall patches take twice the registers. */
+template <int DOWN> constexpr int THREADS_FOR = DOWN == 4 ? THREADS / 2 : THREADS;
+
 /* A warp computes a patch of DOWN x ACROSS cells. The warps that are left over form further layers
  * on the patches, and layers take turns along the inner extent. */
 template <class Number, int DOWN, int ACROSS>
-__global__ void __launch_bounds__(THREADS, 1) multiply_tile([[maybe_unused]] const tiling t) {
+__global__ void __launch_bounds__(THREADS_FOR<DOWN>, 1)
+    multiply_tile([[maybe_unused]] const tiling t) {
 #if __CUDA_ARCH__ >= 800
+  constexpr int OWN_THREADS = THREADS_FOR<DOWN>, OWN_WARPS = OWN_THREADS / WARP;
   extern __shared__ __align__(16) double shared[];
   const tile own = tile_of_block(t);
   if (own.rows == 0) return;
@@ -136,7 +142,7 @@ __global__ void __launch_bounds__(THREADS, 1) multiply_tile([[maybe_unused]] con
   each_patch([&](int row, int column) {
     if (seen++ == warp % patches) top = row, left = column;
   });
-  const int layers = (WARPS - 1 - warp % patches) / patches + 1, layer = warp / patches;
+  const int layers = (OWN_WARPS - 1 - warp % patches) / patches + 1, layer = warp / patches;
   const int g = lane / 4, k = lane % 4;
 
   /* Past the edge, a cell reads the last line again, for sums that nobody keeps. */
@@ -168,13 +174,19 @@ __global__ void __launch_bounds__(THREADS, 1) multiply_tile([[maybe_unused]] con
   const auto stage_of = [&](int slab) {
     return (const Number *)shared + (unsigned)slab % STAGES * t.stage_size;
   };
+  /* Where warps have unequal shares, the first and the last four have the least, and do the
+   * copying. */
+  const int copiers =
+      DOWN < 4 && OWN_WARPS % patches != 0 && t.a.is_aligned ? OWN_THREADS / 2 : OWN_THREADS;
+  const int copier = ((int)threadIdx.x + 4 * WARP) % OWN_THREADS;
   const auto fetch = [&](int slab) {
     const auto copy = [&](const operand &x, int first_line, int lines, const Number *stage) {
       const int from = (slab * t.parts + part) * t.depth;
-      if (x.is_aligned) return start_copy<16>(x, first_line, lines, from, t, stage);
-      start_copy<sizeof(Number)>(x, first_line, lines, from, t, stage);
+      if (x.is_aligned)
+        return start_copy<16>(x, first_line, lines, from, t, stage, copier, copiers);
+      start_copy<sizeof(Number)>(x, first_line, lines, from, t, stage, copier, copiers);
     };
-    if (slab < slabs) {
+    if (slab < slabs && copier < copiers) {
       copy(t.a, own.top, own.rows, stage_of(slab));
       if (t.set != ON_DIAGONAL) copy(t.b, own.left, own.columns, stage_of(slab) + t.b_offset);
     }
@@ -200,7 +212,7 @@ __global__ void __launch_bounds__(THREADS, 1) multiply_tile([[maybe_unused]] con
   __syncthreads();
 #pragma unroll
   for (int v = 0; v < SUMS; v++) {
-    shared[v * THREADS + threadIdx.x] = sums[v / (4 * DOWN)][v / 4 % DOWN][v % 4];
+    shared[v * OWN_THREADS + threadIdx.x] = sums[v / (4 * DOWN)][v / 4 % DOWN][v % 4];
   }
   __syncthreads();
   for (int v = 0; layer == 0 && v < SUMS; v++) {
@@ -208,7 +220,8 @@ __global__ void __launch_bounds__(THREADS, 1) multiply_tile([[maybe_unused]] con
               column = left + v / (4 * DOWN) * 8 + 2 * k + v % 2;
     if (row >= own.rows || column >= own.columns) continue;
     double sum = 0;
-    for (int l = 0; l < layers; l++) sum += shared[v * THREADS + l * patches * WARP + threadIdx.x];
+    for (int l = 0; l < layers; l++)
+      sum += shared[v * OWN_THREADS + l * patches * WARP + threadIdx.x];
     if (t.partials != nullptr) {
       t.partials[part * own.part_size + own.partial_at + column * own.rows + row] = sum;
     } else {
@@ -256,7 +269,8 @@ template <class Number> int lay_out(operand &x, int depth) {
   const int pitch = run < 8 ? run : (run + 3) / 8 * 8 + 4;
   x.line_step = x.has_whole_lines ? pitch : 1;
   x.inner_step = x.has_whole_lines ? 1 : pitch;
-  x.lane_shift = shift_for(kiln_min(run / (x.is_aligned ? 16 / (int)sizeof(Number) : 1), THREADS));
+  x.lane_shift =
+      shift_for(kiln_min(run / (x.is_aligned ? 16 / (int)sizeof(Number) : 1), THREADS / 2));
   return pitch * (x.has_whole_lines ? x.tile_lines : depth);
 }
 
@@ -300,14 +314,18 @@ template <class Number> kiln_status run_tiles(kiln_device *device, tiling t) {
                       attribute_of(device, cudaDevAttrMultiProcessorCount));
   dim3 grid(side, t.set == ABOVE_DIAGONAL ? side : 1, (unsigned)t.parts);
 
-  const auto kernel = is_small ? multiply_tile<Number, 1, 1> : multiply_tile<Number, 2, 4>;
+  /* Tall patches read shared memory less, but do not fit a triangle. */
+  const bool is_tall = t.set == ABOVE_DIAGONAL && t.a.tile_lines == TILE;
+  const auto kernel = is_tall    ? multiply_tile<Number, 4, 4>
+                      : is_small ? multiply_tile<Number, 1, 1>
+                                 : multiply_tile<Number, 2, 4>;
   KILN_TRY_CUDA(cudaFuncSetAttribute((const void *)kernel,
                                      cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
   const int area = t.a.tile_lines * t.b.tile_lines;
   const size_t bytes = t.parts > 1 ? sizeof(double) * area * grid.x * grid.y * grid.z : 0;
   KILN_TRY(kiln_allocate(device, bytes, (void **)&t.partials));
   cudaStream_t stream = kiln_use_gpu(device)->stream;
-  kernel<<<grid, THREADS, shared_bytes, stream>>>(t);
+  kernel<<<grid, is_tall ? THREADS_FOR<4> : THREADS, shared_bytes, stream>>>(t);
   grid.z = (unsigned)kiln_ceil_div(area, THREADS);
   if (t.parts > 1) add_parts<Number><<<grid, THREADS, 0, stream>>>(t);
   const cudaError_t error = cudaGetLastError();
