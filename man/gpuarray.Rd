@@ -147,6 +147,8 @@
       \code{apply} \cr
     Groups \tab \code{rowsum}, \code{tapply}, \code{ave}, \code{tabulate}, \code{table}, \code{cut} \cr
     Products \tab \code{\%*\%}, \code{crossprod}, \code{tcrossprod} \cr
+    Linear algebra \tab \code{solve}, \code{chol}, \code{qr}, \code{eigen}, \code{svd} and their kin:
+      see \link{kiln-algebra} \cr
     Densities \tab \code{dnorm}, \code{dbeta}, \code{dbinom}, \code{dcauchy}, \code{dchisq},
       \code{dexp}, \code{dgamma}, \code{dlnorm}, \code{dnbinom}, \code{dpois}, \code{dt},
       \code{dunif} \cr
@@ -159,7 +161,7 @@
       \code{log}, \code{sqrt}, \code{sum}, \code{mean}, \code{cumsum}, \code{diff}, \code{ifelse},
       \code{outer}, the tests, row and column sums and means, subscripts, \code{c}, \code{cbind},
       \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm}, \code{matrix}, \code{array},
-      \code{diag}
+      \code{diag}, the products, \code{solve}
   }
   A summary, a whole array's quantiles, a \code{table()} and a single element are plain values, so
   \code{if} and \code{optim()} work. \code{cut()} gives a factor whose codes stay on the device until
@@ -207,7 +209,8 @@
   and so on for their arguments.
 
   The row and column sums and means, \code{diag}, \code{diag<-}, \code{drop}, \code{kronecker},
-  \code{toeplitz}, \code{which} and, before R 4.4, \code{crossprod} and \code{tcrossprod} are S4
+  \code{toeplitz}, \code{which}, \code{solve}, \code{chol2inv}, \code{norm}, \code{rcond}, the
+  functions of a QR and, before R 4.4, \code{crossprod} and \code{tcrossprod} are S4
   generics that kiln shares with the Matrix package.
 }
 \examples{

@@ -48,7 +48,8 @@
 }
 \section{Transfers}{
   These are right, but download the array: calls that R dispatches on a plain first argument, such
-  as \code{c(0, x)}, \code{max(0, x)}, \code{plain[x]} and \code{plain[i] <- x}; \code{sapply()};
+  as \code{c(0, x)}, \code{max(0, x)}, \code{plain[x]}, \code{plain[i] <- x} and
+  \code{solve(plain, x)}; \code{sapply()};
   calls qualified with \code{base::} or \code{stats::}; and every function that \link{gpuarray} does
   not list. Write \code{c(gpu(0), x)} or \code{append(0, x)} to stay on the device.
 
@@ -66,8 +67,8 @@
 
   Sums, means and products carry about twice the digits of a double, where base R uses a long
   double. They can differ from base R's in the last place, and a product never overflows on the way
-  to a finite result. They repeat bit for bit on one back end. Matrix products come from BLAS or
-  cuBLAS, and round as those do.
+  to a finite result. They repeat bit for bit on one back end. Matrix products add in another
+  order than R's BLAS, and \link{kiln-algebra} gives the differences of the factorisations.
 
   So it is with scans and \code{rowsum()}, which base R adds in plain double. In a scan, \code{NA}
   replaces an earlier \code{NaN}, as from R 4.5. An even median, a trimmed mean and the \code{"BY"}

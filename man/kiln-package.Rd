@@ -13,6 +13,9 @@
     \code{\link{gpu}}, \code{\link{host}} \tab To and from the device. \cr
     \link{gpuarray} \tab What runs on the device. \cr
     \code{\link{gpu_full}}, \code{\link{gpu_runif}} \tab Arrays and random draws made on the device. \cr
+    \link{kiln-algebra}, \code{\link{gpu_svds}}, \link{gpu_batch} \tab Linear algebra. \cr
+    \link{gpusparse} \tab Sparse matrices. \cr
+    \code{\link{gpu_run}} \tab The GPU for a script that does not use kiln. \cr
     \link{kiln-departures} \tab Where a gpuarray differs from a plain value. \cr
     \code{\link{gpu_backend}}, \code{\link{gpu_info}} \tab Which device is in use, and why. \cr
     \code{\link{gpu_profile}} \tab Where the time and the transfers go.
@@ -26,6 +29,8 @@
     \item{\code{kiln_error_subscript}}{A subscript that is out of bounds, or not valid.}
     \item{\code{kiln_error_shape}}{Shapes that do not conform.}
     \item{\code{kiln_error_singular}}{A matrix that is singular, or not positive definite.}
+    \item{\code{kiln_error_convergence}}{An iteration that did not converge.}
+    \item{\code{kiln_error_dense}}{A call that would make a sparse matrix dense.}
     \item{\code{kiln_error_size}}{A result that is larger than R, or a CUDA library, allows.}
     \item{\code{kiln_error_memory}}{No room on the device, even after collecting garbage.}
     \item{\code{kiln_error_argument}}{Any other bad argument.}
