@@ -118,19 +118,20 @@ repays_refinement <- function(a, sides, order) {
 # The search for pivots takes most of a GPU's time. Factors without them are less accurate, so the
 # solution is refined until it is exact for a system within 4 roundings of this one, value by value.
 # NULL if that fails, or if the matrix may be near singular.
-solve_unpivoted <- function(a, sides, order, size, tol) {
-  lu <- factor_lu(a, order, pivots = FALSE)
+solve_unpivoted <- function(a, sides, order, size, tol, lu = factor_lu(a, order, pivots = FALSE)) {
   if (lu$failed_at > 0L) {
     return(NULL)
   }
   extents <- c(order, length(sides) / order, order)
   times <- function(left, x) real_product(left, x, extents, c(FALSE, FALSE))
   x <- solve_with_lu(lu, sides)
-  allowed <- times(abs(a), abs(x)) + abs(sides)
+  magnitudes <- abs(a)
   before <- Inf
   repeat {
     residual <- sides - times(a, x)
-    error <- largest_of(abs(residual) / (allowed + .Machine$double.xmin))
+    # Anew each time: after a tiny pivot the first `x` is huge, and would excuse any residual.
+    allowed <- times(magnitudes, abs(x)) + abs(sides) + .Machine$double.xmin
+    error <- largest_of(abs(residual) / pmin(allowed, .Machine$double.xmax))
     if (!isTRUE(error < before / 100 || error <= 4 * .Machine$double.eps)) {
       return(NULL)
     }

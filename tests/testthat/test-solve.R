@@ -80,6 +80,7 @@ test_backends("a large system is solved stably, whether or not it needs pivots",
     random = a,
     zero_corner = replace(a, 1L, 0),
     tiny_corner = replace(a, 1L, 1e-15),
+    tiny_pivot = replace(diag(order), c(1L, 2L, order + 1:2), c(3e-33, 0.7, 1.3, 0)),
     positive = abs(a),
     scaled = a * rep(scales, each = order),
     scaled_rows = a * scales,
@@ -98,6 +99,24 @@ test_backends("a large system is solved stably, whether or not it needs pivots",
   expect_error(solve(cbind(a[, -1L], a[, 2L]), a[, 2L]), "singular", class = "kiln_error_singular")
   x <- host(solve(a, cbind(b[, 1L], NA)))
   expect_true(all(is.finite(x[, 1L])) && all(is.na(x[, 2L])))
+})
+
+test_backends("refinement accepts no poor solution from factors with a tiny pivot", {
+  set.seed(5L)
+  accepted <- 0L
+  for (pivot in 10^-seq(2, 40, by = if (is_quick()) 10 else 1)) {
+    a <- matrix(c(pivot, runif(3L) + 0.5), 2L)
+    factors <- c(pivot, a[2L] / pivot, a[3L], a[4L] - a[2L] / pivot * a[3L])
+    lu <- list(factors = gpu(factors), failed_at = 0L, rows = 1:2, is_complex = FALSE)
+    b <- rnorm(2L)
+    x <- solve_unpivoted(gpu(a), with_probes(gpu(b), 2L), 2L, norm(a), 0, lu)
+    if (!is.null(x)) {
+      accepted <- accepted + 1L
+      error <- solution_error(a, x[1:2], b)
+      expect_backward_error(error, solution_error(a, solve(a, b), b), paste("solve pivot", pivot))
+    }
+  }
+  expect_gt(accepted, 0L)
 })
 
 test_backends("float32 systems are solved in float32, or in double where that is singular", {
