@@ -118,12 +118,15 @@ static kiln_reflection panel_of(const linpack *work, int32_t first, int32_t end,
                            .is_transposed = true};
 }
 
-/* Puts the next column that stays in its place, up to date. Returns the norm that it has left. */
+/* Puts the next column that stays in its place, up to date. Returns the norm that it has left; or
+ * -1 to end the panel at the rank. Each reflector of a panel meets the later columns as they were
+ * before it, so those made from rounding errors would each add an error of a whole column's. */
 static double choose_column(linpack *work, int32_t first, int32_t step) {
   const kiln_reflection panel = panel_of(work, first, step, 1);
   const size_t bytes = (size_t)panel.y.rows * sizeof(double);
   for (;; work->moved++) {
     const bool is_judged = (int64_t)step + work->moved < work->a.columns;
+    if (step > first && (int64_t)step + work->moved == work->a.columns) return -1;
     bring_next(work, step);
     memcpy(work->saved, panel.y.data, bytes);
     reflect_singly(&panel);
@@ -158,6 +161,10 @@ static kiln_status run_linpack(kiln_device *device, const kiln_qr *task, linpack
     end = (int32_t)kiln_min(first + width, steps);
     for (int32_t step = first; step < end; step++) {
       const double norm = choose_column(work, first, step);
+      if (norm < 0) {
+        end = step;
+        break;
+      }
       work->qraux[step] = make_reflector(column_of(work->a, step) + step, rows - step, norm);
     }
     const kiln_reflection panel = panel_of(work, first, end, columns - end);

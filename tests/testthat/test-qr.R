@@ -101,6 +101,13 @@ test_backends("hard matrices have LAPACK's backward errors", {
   }
 })
 
+test_backends("the rounding errors of equal columns do not add up", {
+  for (shape in c(list(c(200, 170)), if (!is_quick()) list(c(333, 100)))) {
+    x <- base::matrix(1, shape[1L], shape[2L])
+    expect_small_errors(qr_errors(x, factor_once(gpu(x), 1e-7)), x, "ones")
+  }
+})
+
 test_backends("what is left of equal columns may shrink until it underflows", {
   for (shape in list(c(60, 50), c(200, 170), c(900, 60), c(1100, 30))) {
     for (type in c("double", "float32")) {
