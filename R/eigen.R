@@ -61,6 +61,9 @@ guarded_symmetric <- function(x, largest = largest_finite(x)) {
 
 checked_symmetric <- function(x) {
   found <- .Call(ffi_decompose, x, spectral_kinds[["symmetric"]], TRUE, FALSE)
+  if (is.null(found[[1L]])) {
+    return(NULL)
+  }
   vectors <- with_attributes(found[[2L]], dim = dim(x))
   probes <- probes_for(x)
   mixed <- vectors %*% probes
@@ -73,7 +76,7 @@ checked_symmetric <- function(x) {
   if (isTRUE(error <= probe_tolerance(x))) found
 }
 
-# list(re, im, vectors) as LAPACK lays them out, with plain values; or NULL if there is no routine.
+# list(re, im, vectors) as LAPACK lays them out, with plain values; or NULL if cuSOLVER has none.
 packed_eigen <- function(x, wants_vectors, by_lapack) {
   found <- .Call(ffi_decompose, x, spectral_kinds[["general"]], wants_vectors, by_lapack)
   if (!is.null(found[[1L]])) {

@@ -38,8 +38,8 @@ static kiln_status run_task(kiln_device *device, const kiln_spectral_problem *pr
                                    data[TRANSPOSED]};
   int info = 0;
   KILN_TRY(device->backend->decompose(device, &task, &info));
-  *is_known = info >= 0;
-  if (info <= 0) return KILN_OK;
+  *is_known = info == 0;
+  if (info <= 0 || !problem->by_lapack) return KILN_OK;
   return kiln_fail(KILN_ERROR_CONVERGENCE, "The %s did not converge (error code %d).",
                    problem->kind >= KILN_SVD_THIN ? "singular values" : "eigenvalues", info);
 }

@@ -30,7 +30,8 @@ typedef struct {
   bool by_lapack; /* On any device: a GPU takes longer to start on a small matrix than that. */
 } kiln_spectral_problem;
 
-/* Makes the task's three arrays, or leaves them null if the device's library lacks the routine. */
+/* Makes the task's three arrays. Unless it is `by_lapack`, leaves them null if the device's library
+ * lacks the routine or does not converge. */
 kiln_status kiln_decompose(const kiln_spectral_problem *problem, kiln_node *results[3]);
 
 #endif

@@ -134,6 +134,10 @@ test_that("the checks of a GPU's results pass sound ones, at any scale", {
   }
 })
 
+test_that("a solver that does not converge fails its check, and so gets another try", {
+  with_executor("cpu", expect_null(checked_symmetric(gpu(base::matrix(NaN, 6L, 6L)))))
+})
+
 test_backends("eigen() keeps float32, takes lazy and plain input, and changes none", {
   set.seed(6)
   for (order in c(4L, large_general())) {
