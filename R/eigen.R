@@ -160,7 +160,7 @@ device_eigen <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
     if (NROW(x) != NCOL(x) || !is.matrix(x) && length(x) > 1L) {
       stop_in_base_words("shape", "non-square matrix in 'eigen'")
     }
-    square <- with_attributes(x, dim = rep(NROW(x), 2L))
+    square <- with_attributes(x, dim = rep(unname(NROW(x)), 2L))
     found <- eigen_on_device(square, given$symmetric, !only.values)
     if (!is.null(found)) {
       return(if (only.values) found else structure(found, class = "eigen"))

@@ -69,7 +69,8 @@ is_symmetric <- function(
   tol1 = 8 * tol,
   check.attributes = TRUE
 ) {
-  if (check.attributes && !isTRUE(all.equal(dimnames(x), rev(dimnames(x))))) {
+  sides <- list(dimnames(x), names(dim(x)))
+  if (check.attributes && !isTRUE(all.equal(sides, lapply(sides, rev)))) {
     return(FALSE)
   }
   order <- nrow(x)

@@ -55,7 +55,7 @@ reflect <- function(qr, y, transposed, count = qr$rank, is_upper = FALSE) {
 
 # The first `columns` of Q %*% diag(scales).
 q_columns <- function(qr, scales, columns) {
-  diagonal <- diagonal_matrix(as.double(scales), c(nrow(qr$qr), columns))
+  diagonal <- diagonal_matrix(as.double(scales), unname(c(nrow(qr$qr), columns)))
   reflect(qr, in_precision_of(diagonal, qr$qr), FALSE, is_upper = TRUE)
 }
 
@@ -95,12 +95,13 @@ device_qr_r <- function(qr, complete) {
   if (!is.null(labels[[1L]])) {
     labels[[1L]] <- labels[[1L]][seq_len(rows)]
   }
-  with_attributes(r_rows(compact, rows), dim = c(rows, ncol(compact)), dimnames = labels)
+  extents <- structure(c(rows, ncol(compact)), names = names(dim(compact)))
+  with_attributes(r_rows(compact, rows), dim = extents, dimnames = labels)
 }
 
 device_qr_x <- function(qr, complete, given = list()) {
   columns <- if (has_qr_path(qr) && is_flag(complete)) {
-    extents <- dim(qr$qr)
+    extents <- unname(dim(qr$qr))
     as_one_count(c(given, if (complete) extents[1L] else min(extents))[[1L]])
   }
   if (is.null(columns) || columns == 0) {
@@ -176,7 +177,7 @@ device_qr_coef <- function(qr, y) {
   }
   check_rows(qr, y)
   rank <- qr$rank
-  extents <- c(ncol(qr$qr), NCOL(y))
+  extents <- unname(c(ncol(qr$qr), NCOL(y)))
   r <- corner_of(qr$qr, rank, rank)
   zeros <- base::which(diagonal_of(r, rank) == 0)
   if (length(zeros) > 0L && is_lapack(qr)) {

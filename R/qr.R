@@ -29,13 +29,14 @@ is_lapack <- function(qr) isTRUE(attr(qr, "useLAPACK"))
 
 labelled_qr <- function(qr, x) {
   kept <- attributes(x)
-  kept <- kept[
-    if (is_lapack(qr)) names(kept) %among% c("dim", "dimnames") else names(kept) != "class"
-  ]
+  kept$class <- NULL
+  if (is_lapack(qr) && is.double(x)) {
+    kept <- c(list(dim = unname(dim(x))), kept[names(kept) == "dimnames"])
+  }
   if (!is.null(kept$dimnames[[2L]])) {
     kept$dimnames[[2L]] <- kept$dimnames[[2L]][qr$pivot]
   }
-  if (length(kept) > 1L) {
+  if (length(kept) > 1L || !is.null(names(kept$dim))) {
     qr$qr <- .Call(ffi_with_attributes, qr$qr, kept)
   }
   qr

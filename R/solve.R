@@ -18,7 +18,8 @@ solve.gpuarray <- function(a, b, tol = .Machine$double.eps, ...) {
   }
   labels <- list(colnames(a), if (is_inverse) rownames(a) else colnames(b))
   has_labels <- sum(lengths(labels) > 0L) > (is.complex(x) && complex_labels_need_both)
-  with_attributes(x, dim = c(nrow(a), length(x) / nrow(a)), dimnames = if (has_labels) labels)
+  extents <- unname(c(nrow(a), length(x) / nrow(a)))
+  with_attributes(x, dim = extents, dimnames = if (has_labels) labels)
 }
 
 # Some versions of R label a complex solution only if both of its sides have labels.
