@@ -35,9 +35,9 @@ gpu_batch_solve <- function(a, b, tol = .Machine$double.eps) {
   float <- sole_precision(operands)
   check_length(prod(extents[-3L]))
   values <- if (is.matrix(a) && count > 0L) {
-    for_slice(1L, solve(gpu(a), side_by_side(b), tol = tol))
+    for_slice(1L, base::solve(gpu(a), side_by_side(b), tol = tol))
   } else {
-    solve_slice <- function(...) solve(..., tol = tol)
+    solve_slice <- function(...) base::solve(..., tol = tol)
     # An estimate may differ from LAPACK's by a small factor, and by rounding.
     factor_slices("solve", solve_slice, operands, extents, float, 4 * max(tol, 0) + 2^-50)
   }

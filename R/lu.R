@@ -87,7 +87,9 @@ matrix_condition <- function(x, by_row, triangular) {
     if (!is_all_finite(x)) {
       return(NULL)
     }
-    return(matrix_condition(qr.R(qr(if (nrow(x) < ncol(x)) t(x) else x)), by_row, FALSE))
+    # S4 dispatch would take the class from an error in its argument.
+    qr <- qr(if (nrow(x) < ncol(x)) t(x) else x)
+    return(matrix_condition(qr.R(qr), by_row, FALSE))
   }
   size <- largest_sum(if (triangular) triangle_of(x) else x, nrow(x), by_row)
   if (!is_ordinary_size(size)) {

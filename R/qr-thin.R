@@ -61,7 +61,8 @@ cholesky_basis <- function(x, skips_top) {
     }
     # A product with the inverse is several times as fast as a solve. This is the square of what its
     # roundings grow to in x - basis %*% r.
-    growth <- max(colSums(without_float(found$factor)^2 * colSums(inflation)) / squares)
+    weights <- colSums(inflation)
+    growth <- max(colSums(without_float(found$factor)^2 * weights) / squares)
     x <- if (isTRUE(growth <= 16)) {
       matrix_product("%*%", x, inverse)
     } else {
