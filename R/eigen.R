@@ -61,6 +61,9 @@ guarded_symmetric <- function(x, largest = largest_finite(x)) {
 
 checked_symmetric <- function(x) {
   found <- .Call(ffi_decompose, x, spectral_kinds[["symmetric"]], TRUE, FALSE)
+  if (is.null(found[[1L]])) {
+    return(NULL)
+  }
   vectors <- with_attributes(found[[2L]], dim = dim(x))
   probes <- probes_for(x)
   mixed <- vectors %*% probes
@@ -73,7 +76,7 @@ checked_symmetric <- function(x) {
   if (isTRUE(error <= probe_tolerance(x))) found
 }
 
-# list(re, im, vectors) as LAPACK lays them out, with plain values; or NULL if there is no routine.
+# list(re, im, vectors) as LAPACK lays them out, with plain values; or NULL if cuSOLVER has none.
 packed_eigen <- function(x, wants_vectors, by_lapack) {
   found <- .Call(ffi_decompose, x, spectral_kinds[["general"]], wants_vectors, by_lapack)
   if (!is.null(found[[1L]])) {
@@ -157,7 +160,7 @@ device_eigen <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
     if (NROW(x) != NCOL(x) || !is.matrix(x) && length(x) > 1L) {
       stop_in_base_words("shape", "non-square matrix in 'eigen'")
     }
-    square <- with_attributes(x, dim = rep(NROW(x), 2L))
+    square <- with_attributes(x, dim = rep(unname(NROW(x)), 2L))
     found <- eigen_on_device(square, given$symmetric, !only.values)
     if (!is.null(found)) {
       return(if (only.values) found else structure(found, class = "eigen"))
