@@ -24,8 +24,8 @@ solve_with_lu <- function(lu, b, transpose = FALSE) {
   if (lu$is_complex) from_pairs(x) else with_attributes(x)
 }
 
-# A lower bound, nearly always close, on the 1-norm of the matrix that `times(x, transpose)` applies.
-# This is Higham's algorithm (ACM TOMS 14, 1988), so that the figure is LAPACK's.
+# A lower bound, nearly always close, on the 1-norm of the matrix that `times(x, transpose)`
+# applies. This is Higham's algorithm (ACM TOMS 14, 1988), so that the figure is LAPACK's.
 estimate_norm <- function(times, order) {
   v <- times(rep(1 / order, order), FALSE)
   if (order == 1L) {

@@ -215,18 +215,14 @@ device_qr_solve <- function(a, b, tol) {
       as_own_conditions(qr(host_vector(a), tol = tol))
     }
   }
-  solve_qr("qr.solve", a, b)
-}
-
-solve_qr <- function(name, a, b) {
   if (isS4(a) || !has_qr_path(a)) {
-    return(if (missing(b)) qr_on_host(name, a) else qr_on_host(name, a, b))
+    return(if (missing(b)) qr_on_host("qr.solve", a) else qr_on_host("qr.solve", a, b))
   }
   extents <- dim(a$qr)
   if (a$rank != min(extents)) {
     stop_in_base_words(
       "singular",
-      if (name == "solve") "singular matrix 'a' in 'solve'" else "singular matrix 'a' in solve"
+      "singular matrix 'a' in solve"
     )
   }
   if (missing(b)) {
@@ -270,12 +266,6 @@ local({
       two_sided,
       quote(device_qr_projection("qr.fitted", qr, y, k)),
       quote(base::qr.fitted(qr, y, k))
-    ),
-    # An S3 method would replace base R's own.
-    solve = c(
-      quote(holds_gpu_qr(a) || !missing(b) && is_gpu(b)),
-      quote(solve_qr("solve", a, b)),
-      quote(base::solve(a, b, ...))
     )
   )
   for (name in names(methods)) {

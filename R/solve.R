@@ -2,11 +2,7 @@
 
 solve.gpuarray <- function(a, b, tol = .Machine$double.eps, ...) {
   is_inverse <- missing(b)
-  has_path <- is_number(a) &&
-    is_square(a) &&
-    length(a) > 0L &&
-    is_one_number(tol) &&
-    ...length() == 0L
+  has_path <- is_system(a) && is_one_number(tol) && ...length() == 0L
   x <- if (has_path && (is_inverse || is_right_side(b, nrow(a)))) {
     solve_system(a, if (!is_inverse) b, tol)
   }
@@ -26,6 +22,8 @@ solve.gpuarray <- function(a, b, tol = .Machine$double.eps, ...) {
 complex_labels_need_both <- is.null(dimnames(
   base::solve(base::matrix(1i), base::matrix(1, dimnames = list(NULL, "b")))
 ))
+
+is_system <- function(a) is_number(a) && is_square(a) && length(a) > 0L
 
 is_right_side <- function(b, order) {
   is_number(b) && length(b) > 0L && (if (is.matrix(b)) nrow(b) else length(b)) == order

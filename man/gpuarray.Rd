@@ -209,7 +209,7 @@
   and so on for their arguments.
 
   The row and column sums and means, \code{diag}, \code{diag<-}, \code{drop}, \code{kronecker},
-  \code{toeplitz}, \code{which}, \code{solve}, \code{chol2inv}, \code{norm}, \code{rcond}, the
+  \code{toeplitz}, \code{which}, \code{chol2inv}, \code{norm}, \code{rcond}, the
   functions of a QR and, before R 4.4, \code{crossprod} and \code{tcrossprod} are S4
   generics that kiln shares with the Matrix package.
 }

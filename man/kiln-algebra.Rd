@@ -21,8 +21,6 @@
 \alias{qr.qty,qr-method}
 \alias{qr.resid,qr-method}
 \alias{qr.fitted,qr-method}
-\alias{solve,qr-method}
-\alias{solve,qr,ANY-method}
 \title{Linear Algebra on the Device}
 \description{
   These functions of base R take a \link{gpuarray}, with their usual arguments, and return their
@@ -51,6 +49,7 @@
     \item \code{qr()} tests the true norm of what is left of a column, and base R a running
       estimate. So the rank can differ where norms fall gradually through \code{tol}, and more so
       for a \code{tol} below \code{1e-8}.
+    \item \code{eigen()} ignores the names of \code{dim} when it tests for symmetry.
     \item The condition number of a complex matrix does not depend on its scale, as it does in R
       4.5.
   }
@@ -67,7 +66,8 @@
     \item \code{chol(pivot = TRUE)}, and empty matrices.
     \item A matrix to be factored that holds \code{NA} or \code{Inf}, where base R does not refuse
       it: its answer depends on the LAPACK in use.
-    \item \code{solve(plain, x)}, which R dispatches on its first argument.
+    \item \code{solve(plain, x)}, which R dispatches on its first argument, and \code{solve()} of a QR.
+      Write \code{solve(gpu(plain), x)} and \code{qr.solve()}.
     \item \code{eigen()} of a matrix that is not symmetric, before CUDA 12.6 or if the GPU's result
       fails its check.
   }

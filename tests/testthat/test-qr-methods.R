@@ -39,7 +39,6 @@ test_backends("Q, R and X are base R's", {
     qr.X(qr, ncol = 4),
     qr.X(qr, ncol = 6),
     qr.X(qr, ncol = 7),
-    solve(qr),
     qr.solve(qr)
   )
   cases <- sample_decompositions()
@@ -60,7 +59,7 @@ test_backends("right-hand sides get base R's answers, whichever part is a gpuarr
   names(dimnames(sides)) <- c("case", "response")
   sides <- list(y, sides, sides[, 0L], matrix(1:4), y > 2, 3, replace(y, 2L, NA), y + 1i, array(y))
   cases <- sample_decompositions()
-  for (f in c("qr.coef", "qr.qy", "qr.qty", "qr.resid", "qr.fitted", "qr.solve", "solve")) {
+  for (f in c("qr.coef", "qr.qy", "qr.qty", "qr.resid", "qr.fitted", "qr.solve")) {
     for (name in names(cases)) {
       for (i in seq_along(sides)) {
         qr <- cases[[name]]
@@ -138,7 +137,7 @@ test_backends("qr.solve() takes matrices, and results keep their precision", {
     expect_same_outcome(f(qr, host(y)), f(host(qr), host(y)), "promoted")
   }
   square <- qr(x[1:3, -1L])
-  results <- list(qr.Q(qr), qr.R(qr), qr.X(qr), qr.X(qr, TRUE), solve(square), thin_qr(x)$q)
+  results <- list(qr.Q(qr), qr.R(qr), qr.X(qr), qr.X(qr, TRUE), qr.solve(square), thin_qr(x)$q)
   expect_true(all(vapply(results, is_float, NA)))
 })
 
@@ -148,7 +147,7 @@ test_that("plain decompositions stay plain, and their errors name the user's cal
   expect_identical(qr.fitted(qr, 3:1), base::qr.fitted(qr, 3:1))
   expect_identical(qr.X(qr, ncol = 1), base::qr.X(qr, ncol = 1))
   expect_identical(qr.Q(qr), base::qr.Q(qr))
-  expect_identical(solve(qr, 3:1), base::solve(qr, 3:1))
+  expect_equal(host(solve(qr(gpu(cbind(1, 1:3))), 3:1)), solve(qr, 3:1))
   expect_identical(conditionCall(expect_error(qr.coef(qr, 1:2))), quote(qr.coef(qr, 1:2)))
   y <- gpu(1:2)
   expect_identical(conditionCall(expect_error(qr.coef(qr, y))), quote(qr.coef(qr, y)))
@@ -168,7 +167,7 @@ test_that("Matrix's decompositions work beside kiln's, in either attach order", 
       on_device <- qr(gpu(x))
       sparse <- qr(Matrix(x, sparse = TRUE))
       is_near <- function(a, b) isTRUE(all.equal(as.vector(host(a)), as.vector(b)))
-      for (name in c("qr.coef", "qr.resid", "qr.fitted", "qr.qy", "qr.qty", "solve")) {
+      for (name in c("qr.coef", "qr.resid", "qr.fitted", "qr.qy", "qr.qty", "qr.solve")) {
         f <- get(name)
         want <- get(name, baseenv())(plain, y)
         stopifnot(
@@ -176,7 +175,7 @@ test_that("Matrix's decompositions work beside kiln's, in either attach order", 
           inherits(f(on_device, y), "gpuarray"),
           is_near(f(on_device, y), want),
           is_near(f(plain, gpu(y)), want),
-          startsWith(name, "qr.q") || is_near(f(sparse, y), want)
+          name %in% c("qr.qy", "qr.qty", "qr.solve") || is_near(f(sparse, y), want)
         )
       }
       for (name in c("qr.Q", "qr.R", "qr.X")) {
