@@ -33,7 +33,7 @@ device_norm <- function(x, type, ...) {
     return(on_host("norm", list(x, type, ...), stays = FALSE))
   }
   switch(
-    kind,
+    EXPR = kind,
     M = largest_of(abs(x)),
     E = ,
     F = frobenius_norm(x),

@@ -238,6 +238,9 @@ device_qr_solve <- function(a, b, tol) {
 # Matrix makes these names generic. The class stays base R's, so each method looks for a gpuarray.
 setOldClass("qr")
 
+# The default of qr.X()'s `ncol` names this. No method evaluates that.
+utils::globalVariables("R")
+
 local({
   one_sided <- quote(holds_gpu_qr(qr))
   two_sided <- quote(holds_gpu_qr(qr) || is_gpu(y))
