@@ -105,7 +105,7 @@ as_slices <- function(values, extents, float, sides) {
   with_attributes(
     in_precision_of(values, float),
     dim = unname(extents[-3L]),
-    dimnames = if (any(lengths(labels) > 0L)) labels
+    dimnames = dense_labels(labels)
   )
 }
 

@@ -14,6 +14,17 @@ matrix_product <- function(name, x, y) {
   if (is.null(extents) || extents[3L] == 1 && (has_odd_labels(x) || has_odd_labels(y))) {
     return(other_product(name, x, if (!is_self_product) y))
   }
+  check_product_size(extents)
+  labels <- c(side_labels(x, 1L + transposed[1L]), side_labels(y, 2L - transposed[2L]))
+  result <- if (is.complex(x) || is.complex(y)) {
+    complex_matrix_product(x, y, extents, transposed, is_self_product)
+  } else {
+    .Call(ffi_product, x, y, extents, transposed)
+  }
+  with_attributes(result, dim = extents[1:2], dimnames = dense_labels(labels))
+}
+
+check_product_size <- function(extents) {
   if (any(extents[1:2] > .Machine$integer.max) || prod(extents[1:2]) > 2^52) {
     stop_kiln(
       "size",
@@ -24,17 +35,10 @@ matrix_product <- function(name, x, y) {
       )
     )
   }
-  labels <- c(side_labels(x, 1L + transposed[1L]), side_labels(y, 2L - transposed[2L]))
-  if (is.null(labels[[1L]]) && is.null(labels[[2L]])) {
-    labels <- NULL
-  }
-  result <- if (is.complex(x) || is.complex(y)) {
-    complex_matrix_product(x, y, extents, transposed, is_self_product)
-  } else {
-    .Call(ffi_product, x, y, extents, transposed)
-  }
-  with_attributes(result, dim = extents[1:2], dimnames = labels)
 }
+
+# Dimnames as a dense matrix has them.
+dense_labels <- function(labels) if (any(lengths(labels) > 0L)) labels
 
 has_odd_labels <- function(x) !is.matrix(x) && !is.null(dimnames(x))
 

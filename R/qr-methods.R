@@ -195,8 +195,7 @@ device_qr_coef <- function(qr, y) {
   if (!is.matrix(y)) {
     return(with_attributes(values, names = labels))
   }
-  has_labels <- !is.null(labels) || !is.null(colnames(y))
-  with_attributes(values, dim = extents, dimnames = if (has_labels) list(labels, colnames(y)))
+  with_attributes(values, dim = extents, dimnames = dense_labels(list(labels, colnames(y))))
 }
 
 qr.solve <- mask(

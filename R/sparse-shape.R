@@ -5,9 +5,6 @@ t.gpusparse <- function(x) {
   if (is.logical(held_parts(x)$x)) gpu_sparse(result, "logical") else result
 }
 
-# Dimnames as a dense matrix has them.
-dense_labels <- function(labels) if (any(lengths(labels) > 0L)) labels
-
 dense_matrix <- function(x) {
   parts <- held_parts(x)
   zeros <- zeros_like(parts$x, length(x))
