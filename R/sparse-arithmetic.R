@@ -98,7 +98,7 @@ combine_with_dense <- function(x, other, name, f, is_swapped) {
   if (count > max(length(x), 1L) && length(x) > 0L) {
     stop_shape("dims do not match the length of object", x, other)
   }
-  if (count > 0L && (dim(x)[1L] %% count * dim(x)[2L]) %% count != 0) {
+  if (count > 0L && (dim(x)[1L] %% as.double(count) * dim(x)[2L]) %% count != 0) {
     warn_recycling()
   }
   parts <- sparse_parts(x)

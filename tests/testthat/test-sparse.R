@@ -381,6 +381,8 @@ test_backends("a huge matrix with few entries costs little", {
   side <- if (is_quick()) 1e5 else 1e6
   values <- list(x = whole_sparse(side, side, 50L), y = whole_sparse(side, side, 50L))
   expect_like_matrix(alist(tcrossprod(x), x + y, rowSums(x), x[-2L, ], length(x), x * 1:2), values)
+  x <- gpu(Matrix::sparseMatrix(2L, 3L, x = 5, dims = c(1e5, 5e4)))
+  expect_identical(expect_silent(sum(x * seq_len(2e5))), 10)
 })
 
 test_backends("float32 stays float32", {
