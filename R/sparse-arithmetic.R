@@ -92,7 +92,7 @@ first_labels <- function(x, y) dimnames(if (has_labels(x) || !has_labels(y)) x e
 combine_with_dense <- function(x, other, name, f, is_swapped) {
   check_sparse_operand(other, name)
   count <- length(other)
-  if (count == 0L && is.null(dim(other))) {
+  if (count == 0L && length(x) > 0L && is.null(dim(other))) {
     return(f(numeric(), other))
   }
   if (count > max(length(x), 1L) && length(x) > 0L) {

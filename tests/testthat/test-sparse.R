@@ -255,6 +255,8 @@ test_backends("maths and scaling that keep zeros are Matrix's", {
   expect_base(attr(host(scale(x, FALSE)), "scaled:scale"), attr(scale(d, FALSE), "scaled:scale"), 2)
   expect_warning(x * 1:5, "multiple")
   expect_warning(host(sqrt(x)), "NaNs produced")
+  none <- x[0L, ]
+  expect_identical(host(none / rowSums(none)), host(none))
   expect_error(x * t(x), class = "kiln_error_shape")
   expect_error(x * "a", class = "kiln_error_type")
 })
