@@ -155,7 +155,9 @@ sparse_elements <- function(x, i) {
   } else {
     selection <- if (!is.character(i)) select_elements(x, i)
     if (is.null(selection)) {
-      stop_kiln("subscript", "Invalid subscript for the cells of a sparse matrix.")
+      # R does not write this sequence out.
+      cells <- structure(seq_len(length(x)), dim = dim(x), dimnames = dense_labels(dimnames(x)))
+      selection <- select_numbers(ask_base_for_positions("[", cells, list(i)), length(x))
     }
     positions <- with_attributes(positions_of(selection))
   }

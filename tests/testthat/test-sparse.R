@@ -315,11 +315,15 @@ test_backends("subsets are Matrix's", {
     x[rep(TRUE, 13L), ],
     x[1L, 1L, 1L],
     x[list(1), ],
+    x[cbind(13L, 1L)],
+    x[cbind("r1", "z")],
     x[x]
   )) {
     expect_error(eval(call), class = "kiln_error_subscript")
   }
-  expect_base(x[c(NA, 97, 1)], c(NA, NA, m[1L, 1L]))
+  for (i in list(c(NA, 97, 1), c(Inf, 2), cbind(c("r2", "r9"), "c3"), base::matrix(0L, 0L, 2L))) {
+    expect_base(x[i], as.matrix(m)[i])
+  }
   expect_error(colnames(x) <- 1:3, class = "kiln_error_shape")
 })
 
