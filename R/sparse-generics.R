@@ -15,6 +15,10 @@ setMethod("diag", "gpusparse", function(x = 1, nrow, ncol, names = TRUE) {
   sparse_diagonal(x, diag_options(environment()))
 })
 
+setMethod("which", "gpusparse", function(x, arr.ind = FALSE, useNames = TRUE) {
+  sparse_which(x, arr.ind, useNames)
+})
+
 setMethod("drop", "gpusparse", function(x) if (any(dim(x) == 1L)) x[seq_len(nrow(x)), ] else x)
 
 # Beside an operand from Matrix, R looks for S4 methods first, and would find Matrix's for "ANY".

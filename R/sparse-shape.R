@@ -147,11 +147,10 @@ sparse_elements <- function(x, i) {
   check_length(length(x))
   i <- if (is_matrix_sparse(i) && !inherits(i, "dMatrix")) gpu_sparse(i, "logical") else i
   if (is_sparse(i)) {
-    marks <- held_parts(i)
-    if (!is.logical(marks$x) || !identical(dim(i), dim(x))) {
+    if (!is.logical(held_parts(i)$x) || !identical(dim(i), dim(x))) {
       stop_kiln("subscript", "A sparse subscript must be logical, and have the matrix's shape.")
     }
-    positions <- gather_values(entry_cells(marks, dim(x)[1L]), which_values(marks$x, TRUE))
+    positions <- marked_cells(i, keeps_na = TRUE)
   } else {
     selection <- if (!is.character(i)) select_elements(x, i)
     if (is.null(selection)) {
@@ -168,6 +167,28 @@ sparse_elements <- function(x, i) {
   found <- locate_cells(parts, as.integer(inside %% dim(x)[1L]), as.integer(inside %/% dim(x)[1L]))
   values <- located_values(parts$x, found)
   shaped(if (length(values) > 0L) select_values(is_inside, values, NA) else values, NULL)
+}
+
+sparse_which <- function(x, arr.ind = FALSE, useNames = TRUE) {
+  parts <- held_parts(x)
+  if (!is.logical(parts$x)) {
+    stop_kiln("type", base_message("argument to 'which' is not logical"))
+  }
+  if (!is_flag(arr.ind) || !is_flag(useNames)) {
+    stop_kiln("argument", "`arr.ind` and `useNames` must be TRUE or FALSE.")
+  }
+  positions <- marked_cells(x)
+  if (arr.ind) {
+    return(cells_at(positions, dim(x), dense_labels(dimnames(x)), useNames))
+  }
+  if (is.integer(length(x))) as.integer(positions) else positions
+}
+
+# The positions of the TRUE cells, from 1.
+marked_cells <- function(x, keeps_na = FALSE) {
+  check_length(length(x))
+  parts <- held_parts(x)
+  gather_values(entry_cells(parts, dim(x)[1L]), which_values(parts$x, keeps_na))
 }
 
 head.gpusparse <- function(x, n = 6L, ...) as_own_conditions(utils::head.matrix(x, n, ...))

@@ -6,6 +6,7 @@
 \alias{colMeans,gpusparse-method}
 \alias{rowMeans,gpusparse-method}
 \alias{diag,gpusparse-method}
+\alias{which,gpusparse-method}
 \alias{drop,gpusparse-method}
 \alias{crossprod,gpusparse,ANY-method}
 \alias{crossprod,ANY,gpusparse-method}
@@ -40,8 +41,8 @@
       \code{mean}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all} and
       \code{anyNA}. Sums are compensated, and repeat bit for bit.}
     \item{Subscripts}{\code{x[i, j]} with numbers, names, logical values or gpuarrays, but no
-      \code{NA}; \code{x[i]}, \code{head}, \code{tail} and \code{diag}. One row or column drops to a
-      dense vector. To put rows in a new order takes two transposes, so it costs more than to filter
+      \code{NA}; \code{x[i]}, \code{which}, \code{head}, \code{tail} and \code{diag}. One row or column
+      drops to a dense vector. To put rows in a new order takes two transposes, so it costs more than to filter
       them.}
     \item{Arithmetic}{Any operator or mathematical function that leaves zero as zero, such as
       \code{log1p(x)}, \code{x^2}, \code{x > 0}, \code{is.na(x)}, \code{x * v}, \code{x / v} and

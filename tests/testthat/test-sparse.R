@@ -327,6 +327,18 @@ test_backends("subsets are Matrix's", {
   expect_error(colnames(x) <- 1:3, class = "kiln_error_shape")
 })
 
+test_backends("which() finds the marked cells", {
+  for (m in seeded(sparse_shapes())) {
+    marks <- gpu(m) > 1
+    for (arr.ind in c(FALSE, TRUE)) {
+      expect_base(which(marks, arr.ind), which(as.matrix(m) > 1, arr.ind))
+    }
+  }
+  huge <- gpu(Matrix::sparseMatrix(7L, 1e5, x = 1, dims = c(1e5, 1e5)))
+  expect_base(which(huge > 0), 1e10 - 1e5 + 7)
+  expect_error(which(huge), class = "kiln_error_type")
+})
+
 test_backends("products are Matrix's", {
   set.seed(6L)
   shapes <- sparse_shapes()
