@@ -16,6 +16,7 @@ enum {
   SAMPLES = 511,
   LEAST_RUN = 8,     /* The entries that repay a search for them in their column. */
   PACKED_ROWS = 256, /* In one task. */
+  AHEAD = 16,
   LINE = 64
 };
 
@@ -26,16 +27,15 @@ static const kiln_sparse_loops *chosen_loops(void) {
   return &kiln_sparse_baseline;
 }
 
-/* Stretches of rows or of columns that take about the same work. */
+/* Stretches of rows or of columns that take about the same work, one for each thread. */
 typedef struct {
-  int count, threads;
+  int count;
   int32_t cuts[MOST_STRETCHES + 1];
 } stretches;
 
 static stretches cut_columns(const kiln_compressed *matrix, double cost) {
   const int64_t work = (int64_t)matrix->entries + matrix->columns;
-  stretches cut = {.threads = kiln_threads_for(cost * (double)work, MOST_STRETCHES)};
-  cut.count = cut.threads;
+  stretches cut = {.count = kiln_threads_for(cost * (double)work, MOST_STRETCHES)};
   for (int i = 1; i <= cut.count; i++) {
     int64_t low = cut.cuts[i - 1], high = matrix->columns;
     while (low < high) {
@@ -55,11 +55,10 @@ static int compare_rows(const void *a, const void *b) {
   return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-/* Cuts at least `wanted` stretches, if the columns are long enough. */
-static stretches cut_rows(const kiln_compressed *matrix, double cost, int64_t wanted) {
+/* Every stretch searches every column, so short columns get few. */
+static stretches cut_rows(const kiln_compressed *matrix, double cost) {
   const int64_t most = kiln_min(MOST_STRETCHES, matrix->entries / matrix->columns / LEAST_RUN);
-  stretches cut = {.threads = kiln_threads_for(cost * matrix->entries, most)};
-  cut.count = cut.threads * (int)kiln_max(1, kiln_min(wanted, most) / cut.threads);
+  stretches cut = {.count = kiln_threads_for(cost * matrix->entries, most)};
   cut.cuts[cut.count] = matrix->rows;
   if (cut.count == 1) return cut;
   int32_t sample[SAMPLES];
@@ -116,9 +115,9 @@ static void multiply_stretch(void *context, int64_t task, int thread) {
 static void multiply_panel(kiln_sparse_panel panel, bool transpose) {
   const double cost = 5 + panel.width;
   panel_job job = {panel,
-                   transpose ? cut_columns(panel.matrix, cost) : cut_rows(panel.matrix, cost, 1),
+                   transpose ? cut_columns(panel.matrix, cost) : cut_rows(panel.matrix, cost),
                    transpose ? chosen_loops()->gather : chosen_loops()->scatter};
-  kiln_parallel(job.cut.threads, job.cut.count, multiply_stretch, &job);
+  kiln_parallel(job.cut.count, job.cut.count, multiply_stretch, &job);
 }
 
 static int padded_width(int64_t count) {
@@ -162,9 +161,15 @@ static void transpose_stretch(void *context, int64_t stretch, int thread) {
   const transposing_job *job = context;
   const kiln_sparse_transposition task = *job->task;
   const int32_t first = job->cut.cuts[stretch], end = job->cut.cuts[stretch + 1];
+  const int64_t size = (int64_t)kiln_type_size(task.matrix.type);
   for (int32_t column = 0; column < task.matrix.columns; column++) {
     const kiln_entry_run run = kiln_entries_between(&task.matrix, column, first, end);
     for (int64_t at = run.first; at < run.end; at++) {
+      if (at + AHEAD < run.end) {
+        const int32_t coming = task.cursors[task.matrix.entry_rows[at + AHEAD]];
+        __builtin_prefetch(task.entry_rows + coming, 1);
+        __builtin_prefetch((char *)task.values + coming * size, 1);
+      }
       const int32_t place = task.cursors[task.matrix.entry_rows[at]]++;
       task.entry_rows[place] = column;
       if (task.matrix.type == KILN_DOUBLE) {
@@ -178,8 +183,7 @@ static void transpose_stretch(void *context, int64_t stretch, int thread) {
 
 kiln_status kiln_cpu_transpose_sparse(kiln_device *device, const kiln_sparse_transposition *task) {
   (void)device;
-  enum { CACHED_ROWS = 2048 }; /* Each row of a stretch keeps two lines half written. */
-  transposing_job job = {task, cut_rows(&task->matrix, 30, task->matrix.rows / CACHED_ROWS)};
-  kiln_parallel(job.cut.threads, job.cut.count, transpose_stretch, &job);
+  transposing_job job = {task, cut_rows(&task->matrix, 30)};
+  kiln_parallel(job.cut.count, job.cut.count, transpose_stretch, &job);
   return KILN_OK;
 }
