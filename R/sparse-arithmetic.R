@@ -128,16 +128,21 @@ recycled_cells <- function(parts, rows, count) {
   (entry_columns(parts$p) * as.double(rows %% count) + parts$i) %% count + 1
 }
 
-# For each entry, the value of its row or its column.
-along_entries <- function(parts, side, values) {
-  if (side == 1L) gather_values(values, parts$i + 1L) else spread_values(values, parts$p)
+# f() of each entry and the value of its row or its column. `f` is an operator.
+combine_along <- function(x, side, values, f) {
+  parts <- sparse_parts(x)
+  if (side == 1L) {
+    return(with_values(x, f(parts$x, gather_values(values, parts$i + 1L))))
+  }
+  spread <- spread_values(values, parts$p)
+  on.exit(discard(spread))
+  with_values(x, f(parts$x, spread))
 }
 
 scale_side <- function(x, side, values, f, name) {
-  parts <- sparse_parts(x)
-  values <- in_precision_of(with_attributes(values), sole_precision(list(parts$x, values)))
+  values <- in_precision_of(with_attributes(values), sole_precision(list(stored_values(x), values)))
   check_stays_sparse(x, f(0, values), name)
-  with_values(x, f(parts$x, along_entries(parts, side, values)))
+  combine_along(x, side, values, f)
 }
 
 sparse_sweep <- function(x, MARGIN, STATS, FUN, ...) {

@@ -30,7 +30,8 @@ sparse_product <- function(name, x, y) {
   }
   result <- if (any(is_diagonal)) {
     side <- base::which(is_diagonal)
-    times_diagonal(turned(3L - side), side, sparse_diagonal(operands[[side]], list(names = FALSE)))
+    factors <- sparse_diagonal(operands[[side]], list(names = FALSE))
+    combine_along(turned(3L - side), side, factors, `*`)
   } else {
     sparse_times_sparse(turned(1L), turned(2L))
   }
@@ -47,12 +48,6 @@ as_product_matrices <- function(operands, transposed) {
     operands[[k]] <- with_attributes(operands[[k]], dim = replace(c(1L, 1L), side, count))
   }
   lapply(operands, function(x) if (is_sparse(x)) x else gpu(x))
-}
-
-# A diagonal matrix is a plain operand, whose doubles promote float32.
-times_diagonal <- function(x, side, values) {
-  parts <- sparse_parts(x)
-  with_values(x, parts$x * along_entries(parts, side, values))
 }
 
 sparse_times_sparse <- function(x, y, by_sorting = NULL, most_terms = 2^25) {

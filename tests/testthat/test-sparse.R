@@ -107,6 +107,18 @@ test_backends("work on the entries fits in three times the matrix", {
   }
 })
 
+test_backends("scaling the columns keeps only its result, and leaves the factors alone", {
+  x <- gpu(seeded(whole_sparse(100L, 100L, 1e4)))
+  factors <- gpu(1:100 + 0)
+  before <- current_device()$in_use
+  scaled <- gpu_sync(sweep(x, 2L, factors, "*"))
+  expect_lt(current_device()$in_use - before, 1.5 * 8e4)
+  expect_base(colSums(scaled), Matrix::colSums(host(x)) * 1:100)
+  one <- gpu(2)
+  expect_identical(sum(scale(x[1L, 1L, drop = FALSE], FALSE, one)), x[1L, 1L] / 2)
+  expect_identical(host(list(factors, one)), list(1:100 + 0, 2))
+})
+
 test_that("a saved matrix opens in a new process, with Matrix in either order or without", {
   skip_if(is_quick(), "it starts processes")
   file <- tempfile()
