@@ -127,7 +127,7 @@ sparse_products <- function(x, center, subtracts_first) {
     differences <- widened(parts$x) - centres
     shifted <- gpu_sync(in_precision_of(differences, parts$x))
     discard(centres, if (is_float(shifted)) differences)
-    x <- new_sparse(parts$i, parts$p, shifted, dim(x))
+    x <- with_values(x, shifted)
     center <- center - shifts
   }
   crossing <- sparse_multiplier(x, TRUE, Inf)

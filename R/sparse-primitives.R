@@ -8,8 +8,8 @@ discard <- function(...) {
   }
 }
 
-transpose_sparse <- function(x) {
-  parts <- sparse_parts(x)
+t.gpusparse <- function(x) {
+  parts <- held_parts(x)
   rows <- dim(x)[1L]
   starts <- join_values(list(0L, cumsum(count_values(parts$i, rows, lowest = 0L))))
   entries <- if (length(parts$i) == 0L) {
@@ -20,22 +20,11 @@ transpose_sparse <- function(x) {
   new_sparse(entries[[1L]], starts, entries[[2L]], rev(dim(x)), rev(dimnames(x)))
 }
 
-# x %*% dense, or t(x) %*% dense, with no attribute but `dim`.
+# x %*% dense, or t(x) %*% dense, for a matrix that fits. It has no attribute but `dim`.
 sparse_times_dense <- function(x, dense, transpose = FALSE) {
-  inner <- dim(x)[2L - transpose]
-  width <- if (is.matrix(dense)) {
-    dim(dense)[2L]
-  } else if (inner > 0L) {
-    length(dense) / inner
-  } else {
-    1L
-  }
-  if (width != floor(width) || length(dense) != as.double(inner) * width) {
-    stop_shape("non-conformable arguments", x, dense)
-  }
-  product <- sparse_multiplier(x, transpose, width)
+  product <- sparse_multiplier(x, transpose, dim(dense)[2L])
   on.exit(product$release())
-  product$times(dense, width)
+  product$times(dense)
 }
 
 # Prepares for products with `width` columns in all: list(times, release).
@@ -46,13 +35,14 @@ sparse_multiplier <- function(x, transpose, width) {
   is_empty <- length(parts$i) == 0L
   own <- list()
   if (!transpose && !is_empty && !is_on_cpu() && !suits_atomics(extents, length(parts$i), width)) {
-    own <- parts <- sparse_parts(transpose_sparse(x))
+    own <- parts <- sparse_parts(t(x))
     extents <- rev(extents)
     transpose <- TRUE
   }
   bounds <- if (transpose && width > 2 && !is_empty) .Call(ffi_tile_sparse, parts, extents[1L])
   list(
-    times = function(dense, width = dim(dense)[2L]) {
+    times = function(dense) {
+      width <- dim(dense)[2L]
       check_length(as.double(outer) * width)
       result <- if (is_empty || width == 0) {
         zeros <- recycle_values(0, as.double(outer) * width)

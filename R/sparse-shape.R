@@ -1,9 +1,4 @@
-# Subscripts, transposes and joins of sparse matrices, and the way to a dense one.
-
-t.gpusparse <- function(x) {
-  result <- transpose_sparse(x)
-  if (is.logical(held_parts(x)$x)) gpu_sparse(result, "logical") else result
-}
+# Subscripts and joins of sparse matrices, and the way to a dense one.
 
 dense_matrix <- function(x) {
   parts <- held_parts(x)

@@ -81,11 +81,7 @@ in_working_type <- function(x) {
   if (!is_float(values) || is_on_cpu()) {
     values <- as.double(widened(values))
   }
-  if (!is_sparse(x)) {
-    return(with_attributes(values, dim = dim(x)))
-  }
-  parts <- sparse_parts(x)
-  new_sparse(parts$i, parts$p, values, dim(x))
+  if (is_sparse(x)) with_values(x, values, NULL) else with_attributes(values, dim = dim(x))
 }
 
 # Normal draws under keys of their own, which leave R's generator alone.

@@ -1,11 +1,5 @@
 skip_if_not_installed("Matrix")
 
-# Whole numbers, so that every order of summation gives the same result.
-whole_sparse <- function(rows, columns, density) {
-  draw <- function(count) sample(c(-9:-1, 1:9), count, TRUE)
-  Matrix::rsparsematrix(rows, columns, density, rand.x = draw)
-}
-
 whole_dense <- function(rows, columns) {
   base::matrix(as.double(sample(-9:9, rows * columns, TRUE)), rows, columns)
 }
@@ -26,11 +20,11 @@ sparse_cases <- function() {
     no_columns = Matrix::sparseMatrix(integer(), integer(), x = 0, dims = c(3, 0)),
     no_entries = whole_sparse(4, 3, 0),
     single = whole_sparse(1, 1, 1),
-    row = whole_sparse(1, 700, 0.5),
-    small = whole_sparse(37, 53, 0.3),
-    thin = whole_sparse(1500, 3000, 0.001),
+    row = whole_sparse(1, 700, 350),
+    small = whole_sparse(37, 53),
+    thin = whole_sparse(1500, 3000, 4500),
     uneven = uneven_sparse(5001L, 1100L),
-    tiled = whole_sparse(3301, 1701, 0.05)
+    tiled = whole_sparse(3301, 1701, 280750)
   )
 }
 
@@ -62,7 +56,7 @@ test_backends("a sparse transpose matches Matrix", {
   set.seed(2)
   for (x in sparse_cases()) {
     for (type in c("double", "float32")) {
-      got <- transpose_sparse(gpu(x, type))
+      got <- t(gpu(x, type))
       expect_identical(host(got), Matrix::t(x))
       expect_identical(is_float(sparse_parts(got)$x), type == "float32")
     }
@@ -77,8 +71,8 @@ test_backends("a transpose and a product carry on across batches and tiles", {
   entry <- zero_based(rows / 3 * columns)
   i <- as.integer(entry %% (rows / 3) * 3 + entry %/% (rows / 3) %% 3)
   x <- new_sparse(i, gpu(0:columns * 10000L), entry, c(rows, columns))
-  turned <- transpose_sparse(x)
-  back <- sparse_parts(transpose_sparse(turned))
+  turned <- t(x)
+  back <- sparse_parts(t(turned))
   expect_true(all(back$i == i) && all(back$x == entry))
   sums <- 1e8 * (seq_len(columns) - 1) + sum(0:9999)
   expect_identical(host(sparse_times_dense(x, base::matrix(1, rows, 3), TRUE))[, 3], sums)
@@ -104,13 +98,13 @@ test_backends("only stored entries meet what is not finite", {
 
 test_backends("sparse products take vectors, stay on the device and check shapes", {
   set.seed(4)
-  x <- whole_sparse(20, 30, 0.2)
+  x <- whole_sparse(20, 30)
   on_device <- gpu(x)
   want <- base::matrix(as.vector(x %*% (1:30 * 2)))
-  expect_identical(host(sparse_times_dense(on_device, gpu(1:30) * 2L)), want)
-  expect_false(is_float(sparse_times_dense(gpu(x, "float32"), 1:30 * 2)))
-  expect_on_device(sparse_times_dense(transpose_sparse(on_device), 1:20))
-  expect_error(sparse_times_dense(on_device, 1:31), class = "kiln_error_shape")
+  expect_identical(host(on_device %*% (gpu(1:30) * 2L)), want)
+  expect_false(is_float(gpu(x, "float32") %*% (1:30 * 2)))
+  expect_on_device(t(on_device) %*% 1:20)
+  expect_error(on_device %*% 1:31, class = "kiln_error_shape")
   expect_identical(host(on_device), x)
 })
 
