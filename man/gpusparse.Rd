@@ -36,7 +36,9 @@
   \describe{
     \item{Products}{\code{\%*\%}, \code{crossprod} and \code{tcrossprod}. With a dense matrix or a
       vector on either side the result is a dense \link{gpuarray}; with two sparse matrices it is
-      sparse. \code{Diagonal(x = v)} scales rows or columns.}
+      sparse. \code{Diagonal(x = v)} scales rows or columns; \pkg{Matrix} wants a plain \code{v} there,
+      so write \code{Diagonal(x = host(v))}, or use \code{sweep}. On a GPU, the last digits of a
+      product with at most four dense columns may differ between runs.}
     \item{Sums}{\code{rowSums}, \code{colSums}, \code{rowMeans}, \code{colMeans}, \code{sum},
       \code{mean}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all} and
       \code{anyNA}. Sums are compensated, and repeat bit for bit.}
@@ -76,7 +78,11 @@
   without \pkg{Matrix}; at its first use it goes to the current device and stays there. Indices from
   outside are checked once, so a damaged matrix gets an error.
 
-  R's \code{for} loop, \code{is.list()} and \code{c(1, x)} see that list.
+  Where \pkg{Matrix} has \code{x@x}, write \code{x$x}, which may also be assigned to.
+
+  R's \code{for} loop and \code{is.list()} see that list. So do functions that choose their method by
+  a plain first argument, as in \code{c(1, x)} and \code{range(1, x)}, and every function in a
+  process that has not loaded kiln, such as a new worker of a cluster.
 }
 \examples{
 if (requireNamespace("Matrix", quietly = TRUE)) {

@@ -265,6 +265,9 @@ test_backends("maths and scaling that keep zeros are Matrix's", {
     expect_base(as.matrix(f(x)), `attr<-`(f(d), "scaled:scale", NULL), ulps = 4)
   }
   expect_base(attr(host(scale(x, FALSE)), "scaled:scale"), attr(scale(d, FALSE), "scaled:scale"), 2)
+  edited <- x
+  edited$x <- abs(edited$x)
+  expect_identical(host(list(x, edited)), list(m, abs(m)))
   expect_warning(x * 1:5, "multiple")
   expect_warning(host(sqrt(x)), "NaNs produced")
   none <- x[0L, ]
