@@ -147,6 +147,9 @@ sparse_elements <- function(x, i) {
     }
     positions <- marked_cells(i, keeps_na = TRUE)
   } else {
+    if (is.character(i) && !is_index_matrix(i, x)) {
+      stop_kiln("subscript", "The cells of a sparse matrix have no names.")
+    }
     selection <- if (!is.character(i)) select_elements(x, i)
     if (is.null(selection)) {
       # R does not write this sequence out.

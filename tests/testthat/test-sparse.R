@@ -331,6 +331,7 @@ test_backends("subsets are Matrix's", {
     x[1L, 1L, 1L],
     x[list(1), ],
     x[cbind(13L, 1L)],
+    x["r1"],
     x[cbind("r1", "z")],
     x[x]
   )) {
