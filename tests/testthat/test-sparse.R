@@ -136,6 +136,7 @@ test_that("a saved matrix opens in a new process, with Matrix in either order or
       for (f in list(t, colSums, rowMeans, mean, diag, drop, head, crossprod, tcrossprod)) {
         stopifnot(identical(dense(f(x)), f(d)))
       }
+      stopifnot(identical(host(which(x > 0)), which(d > 0)))
       others <- list(x, d, gpu(d), if ("Matrix" %in% .packages()) host(x))
       for (other in Filter(Negate(is.null), others)) {
         for (f in list(`%*%`, crossprod, tcrossprod, `*`)) {

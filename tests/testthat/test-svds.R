@@ -50,7 +50,7 @@ as_sparse <- function(x) gpu(Matrix::Matrix(x, sparse = TRUE))
 test_backends("gpu_svds() matches svd() from 1 x 1 to restarts, for any k", {
   set.seed(1)
   shapes <- list(c(1, 1), c(1, 9), c(9, 1), c(16, 17), c(45, 33), c(320, 410))
-  for (shape in shapes) {
+  for (shape in if (is_quick()) shapes[-6L] else shapes) {
     x <- random_matrix(shape[1L], shape[2L])
     for (k in unique(pmin(c(1, 20, 45), min(shape)))) {
       expect_triplets(x, k, label = sprintf("%d x %d, k = %d", shape[1L], shape[2L], k))
@@ -144,7 +144,7 @@ test_backends("gpu_svds() centres a large matrix panel by panel", {
 test_backends("gpu_svds() takes every kind of real matrix, and keeps float32", {
   skip_if_not_installed("Matrix")
   set.seed(7)
-  x <- Matrix::rsparsematrix(500, 6000, 0.1) * 0.99^(1:500)
+  x <- Matrix::rsparsematrix(500, if (is_quick()) 600 else 6000, 0.1) * 0.99^(1:500)
   found <- expect_triplets(x, 10, TRUE, label = "dgCMatrix", as_input = identity)
   expect_named(found, c("d", "u", "v", "center", "scale", "iterations", "residuals", "converged"))
   x <- x[1:50, 1:70]
