@@ -26,11 +26,14 @@ KILN_INLINE void copy_runs(const kiln_column_task *task, int64_t tile, size_t si
   for (size_t j = (size_t)kiln_column_of(starts, 0, task->x.columns - 1, (int64_t)at); at < end;
        j++) {
     const size_t stop = (size_t)kiln_min(starts[j + 1], (int64_t)end);
-    if (task->op == KILN_COLUMNS_SPREAD) {
-      double value;
-      memcpy(&value, values + j * size, size);
+    if (task->op == KILN_COLUMNS_SPREAD && size == sizeof(double)) {
+      const double value = ((const double *)task->x.values)[j];
 #pragma omp simd
-      for (size_t k = at; k < stop; k++) memcpy(out + k * size, &value, size);
+      for (size_t k = at; k < stop; k++) ((double *)task->out)[k] = value;
+    } else if (task->op == KILN_COLUMNS_SPREAD) {
+      const int32_t value = ((const int32_t *)task->x.values)[j];
+#pragma omp simd
+      for (size_t k = at; k < stop; k++) ((int32_t *)task->out)[k] = value;
     } else if (stop > at) {
       const size_t from = (size_t)task->indices[j] + (at - (size_t)starts[j]);
       memcpy(out + at * size, values + from * size, (stop - at) * size);

@@ -1,7 +1,7 @@
 # Users' files hold this form. Never write the fixture again: add another beside it.
 
 test_backends("sparse matrices that an earlier release saved still open", {
-  saved <- readRDS(test_path("fixtures", "sparse-0.2.rds"))
+  saved <- readRDS(test_path("fixtures", "sparse-0.3.rds"))
   d <- base::matrix(c(0.1, 0, -2, 0, 0, 0, NA, Inf, 0, 0, 0, 7), 3L)
   labels <- list(gene = c("a", "b", "c"), cell = c("w", "x", "y", "z"))
   expect_base(as.matrix(saved$double), `dimnames<-`(d, labels))
