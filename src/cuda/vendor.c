@@ -42,21 +42,28 @@ kiln_status kiln_bind(kiln_vendor vendor, const kiln_entry_point *entry_points) 
   return library.is_loaded ? KILN_OK : kiln_fail(KILN_ERROR_BACKEND, "%s", library.failure);
 }
 
+typedef struct {
+  int (*create)(void **handle);
+  int (*set_stream)(void *handle, void *stream);
+} handle_routines;
+
+static handle_routines routines[KILN_VENDORS];
+static int (*create_params)(void **params);
+
 static kiln_status create_handle(kiln_gpu *gpu, kiln_vendor vendor) {
-  int (*create)(void **handle) = NULL;
-  int (*set_stream)(void *handle, void *stream) = NULL;
-  const kiln_entry_point entry_points[] = {{facts[vendor].create, (void *)&create},
-                                           {facts[vendor].set_stream, (void *)&set_stream},
+  handle_routines *own = &routines[vendor];
+  const kiln_entry_point entry_points[] = {{facts[vendor].create, (void *)&own->create},
+                                           {facts[vendor].set_stream, (void *)&own->set_stream},
                                            {NULL, NULL}};
   KILN_TRY(kiln_bind(vendor, entry_points));
   void *handle = NULL;
-  if (create(&handle) != 0) {
+  if (own->create(&handle) != 0) {
     /* A lack of memory does not always come with its own status. */
     kiln_empty_block_cache(&gpu->device);
-    KILN_TRY(kiln_vendor_status(vendor, create(&handle)));
+    KILN_TRY(kiln_vendor_status(vendor, own->create(&handle)));
   }
   gpu->handles[vendor] = handle;
-  return kiln_vendor_status(vendor, set_stream(handle, gpu->stream));
+  return kiln_vendor_status(vendor, own->set_stream(handle, gpu->stream));
 }
 
 kiln_status kiln_use_vendor(kiln_device *device, kiln_vendor vendor,
@@ -70,7 +77,6 @@ kiln_status kiln_use_vendor(kiln_device *device, kiln_vendor vendor,
 
 kiln_status kiln_begin_solver(kiln_device *device, const kiln_entry_point *entry_points,
                               kiln_solver *solver) {
-  static int (*create_params)(void **params);
   static const kiln_entry_point own[] = {{"cusolverDnCreateParams", (void *)&create_params},
                                          {NULL, NULL}};
   static void *params;

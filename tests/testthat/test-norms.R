@@ -49,7 +49,7 @@ test_backends("isSymmetric() draws base R's line", {
 test_that("plain matrices and Matrix's are untouched, in either attach order", {
   skip_if_not_installed("Matrix")
   for (order in c("kiln Matrix", "Matrix kiln", "kiln")) {
-    expect_silent_process(variables = c(ORDER = order), {
+    expect_silent_process(variables = c(ORDER = order, KILN_BACKEND = "cpu"), {
       for (name in strsplit(Sys.getenv("ORDER"), " ")[[1L]]) {
         suppressMessages(library(name, character.only = TRUE))
       }
