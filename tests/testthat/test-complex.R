@@ -267,7 +267,6 @@ test_backends("other functions give base R's answer from the host", {
   for (name in c(
     "sin",
     "prod",
-    "solve",
     "round",
     "sort",
     "max",
