@@ -11,6 +11,7 @@
 
 static bool is_forked;
 static int thread_count = 1;
+static double spinning_until;
 
 #ifndef _WIN32
 static void note_fork(void) { is_forked = true; }
@@ -29,8 +30,17 @@ bool kiln_is_forked(void) { return is_forked; }
 
 int kiln_threads(void) { return kiln_is_forked() ? 1 : thread_count; }
 
+void kiln_note_spinning_threads(void) { spinning_until = kiln_now() + 0.1; }
+
+/* Waking a thread takes about as long as this much work. Beside spinning threads, two of OpenMP's
+ * may share a core, and then each waits out the other's time slice. */
+static double waking_cost(void) {
+  if (spinning_until > 0 && kiln_now() > spinning_until) spinning_until = 0;
+  return spinning_until > 0 ? 3e7 : 6e5;
+}
+
 int kiln_threads_for(double work, int64_t tasks) {
-  const double repaid = work / 6e5; /* Waking a thread takes about as long as that much work. */
+  const double repaid = work / waking_cost();
   const int64_t most = kiln_max(1, kiln_min(tasks, kiln_threads()));
   return (int)(repaid < 2 ? 1 : repaid < (double)most ? (int64_t)repaid : most);
 }

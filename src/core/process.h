@@ -16,6 +16,9 @@ void kiln_set_threads(int threads);
 /* How many threads `work` repays, in the unit of the operation table; at most `tasks`. */
 int kiln_threads_for(double work, int64_t tasks);
 
+/* Says that another library's threads will now spin on the cores for a while. */
+void kiln_note_spinning_threads(void);
+
 /* Seconds from an arbitrary start. */
 double kiln_now(void);
 

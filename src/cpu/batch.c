@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "core/batch_tasks.h"
-#include "core/process.h"
+#include "cpu/blas_threads.h"
 #include "cpu/cpu.h"
 
 enum { TINY_PRODUCT = 512 /* Terms. */, ITEMS_IN_TASK = 256 };
@@ -111,30 +111,6 @@ static void run_slice(void *context, int64_t slice, int thread) {
   }
 }
 
-#ifdef __ELF__
-/* Null with any other BLAS. */
-int openblas_get_parallel(void) __attribute__((weak));
-int openblas_get_num_threads(void) __attribute__((weak));
-void openblas_set_num_threads(int threads) __attribute__((weak));
-#endif
-
-/* Only a threaded OpenBLAS is known to be safe in several threads at once, and its own threads
- * must then rest. Any other BLAS gets one slice at a time. */
-static void run_slices(job *work, int threads) {
-#ifdef __ELF__
-  if (threads > 1 && openblas_get_parallel != NULL && openblas_get_parallel() != 0) {
-    const int own_threads = openblas_get_num_threads();
-    openblas_set_num_threads(1);
-    kiln_parallel(threads, work->task->count, run_slice, work);
-    openblas_set_num_threads(own_threads);
-    return;
-  }
-#else
-  (void)threads;
-#endif
-  kiln_parallel(1, work->task->count, run_slice, work);
-}
-
 kiln_status kiln_cpu_batch(kiln_device *device, const kiln_batch *task) {
   (void)device;
   const int64_t rows = task->rows;
@@ -159,7 +135,8 @@ kiln_status kiln_cpu_batch(kiln_device *device, const kiln_batch *task) {
     work.scratch = malloc((size_t)(threads * work.scratch_size) * sizeof(double));
     if (work.scratch == NULL) return kiln_fail_host_memory();
   }
-  run_slices(&work, threads);
+  kiln_parallel_blas(threads, task->count, run_slice, &work);
+  kiln_note_blas_call(threads == 1 ? terms : 0);
   free(work.scratch);
   return KILN_OK;
 }

@@ -4,6 +4,7 @@
 
 #include <R_ext/BLAS.h>
 
+#include "cpu/blas_threads.h"
 #include "cpu/cpu.h"
 
 static const double one = 1, zero = 0;
@@ -37,5 +38,6 @@ kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product) 
      &a_rows, b, &b_rows, &zero, out, &rows FCONE FCONE);
   }
   if (product->is_symmetric) kiln_cpu_mirror_upper_triangle(out, rows);
+  kiln_note_blas_call((double)rows * columns * inner);
   return KILN_OK;
 }

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/process.h"
 #include "core/qr.h"
+#include "cpu/blas_threads.h"
 #include "cpu/cpu.h"
 
 enum { BLOCK_WIDTH = 48, NARROW_PANEL = 8, DOT_LENGTH = 1024 };
@@ -51,6 +51,7 @@ static void reflect_singly(const kiln_reflection *task) {
       F77_CALL(daxpy)(&rest, &weight, below, &unit, y + 1, &unit);
     }
   }
+  kiln_note_blas_call((double)task->y.rows * count);
 }
 
 static kiln_status unpack(kiln_device *device, const kiln_reflection *task, kiln_block top,
@@ -73,6 +74,7 @@ static kiln_status cross(kiln_device *device, kiln_block a, kiln_block b, kiln_b
   F77_CALL(dgemm)
   ("T", "N", &out.rows, &out.columns, &a.rows, &one, a.data, &a.stride, b.data, &b.stride, &kept,
    out.data, &out.stride FCONE FCONE);
+  kiln_note_blas_call((double)a.rows * out.rows * out.columns);
   return KILN_OK;
 }
 
@@ -233,6 +235,7 @@ static kiln_status factor(kiln_device *device, const kiln_qr *task) {
                               : factor_as_lapack(task, a, integers);
   }
   free(norms);
+  kiln_note_blas_call((double)a.rows * a.columns * a.columns);
   return status;
 }
 

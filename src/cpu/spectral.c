@@ -6,8 +6,8 @@
 #include <limits.h>
 
 #include "core/pool.h"
-#include "core/process.h"
 #include "core/spectral.h"
+#include "cpu/blas_threads.h"
 #include "cpu/cpu.h"
 
 enum { INTEGERS_PER_VALUE = 12 }; /* The most that any of these routines needs. */
@@ -66,5 +66,6 @@ kiln_status kiln_cpu_decompose(kiln_device *device, const kiln_spectral_task *ta
   KILN_TRY(kiln_allocate(device, bytes, &work));
   *info = call_lapack(task, work, (int)size, (void *)((double *)work + size));
   kiln_release(device, work, bytes);
+  kiln_note_blas_call((double)task->a.rows * task->a.columns * (double)count);
   return KILN_OK;
 }

@@ -5,7 +5,7 @@
 #include <R_ext/Lapack.h>
 #include <string.h>
 
-#include "core/process.h"
+#include "cpu/blas_threads.h"
 #include "cpu/cpu.h"
 
 void kiln_cpu_mirror_upper_triangle(double *matrix, int64_t order) {
@@ -20,6 +20,8 @@ void kiln_cpu_mirror_upper_triangle(double *matrix, int64_t order) {
   }
 }
 
+static double cube(int order) { return (double)order * order * order; }
+
 /* LAPACK always pivots. */
 kiln_status kiln_cpu_factor_lu(kiln_device *device, const kiln_lu *task, int *failed_at) {
   (void)device;
@@ -31,6 +33,7 @@ kiln_status kiln_cpu_factor_lu(kiln_device *device, const kiln_lu *task, int *fa
   } else {
     F77_CALL(dgetrf)(&order, &order, task->a.data, &order, task->swaps, failed_at);
   }
+  kiln_note_blas_call(cube(order));
   return KILN_OK;
 }
 
@@ -44,6 +47,7 @@ kiln_status kiln_cpu_cholesky(kiln_device *device, const void *from, kiln_matrix
     memset(out + column + 1, 0, (order - column - 1) * sizeof *out);
   }
   F77_CALL(dpotrf)("U", &to.rows, to.data, &to.rows, failed_at FCONE);
+  kiln_note_blas_call(cube(to.rows));
   return KILN_OK;
 }
 
@@ -51,6 +55,7 @@ void kiln_cpu_invert_cholesky(kiln_matrix factor) {
   int zero_at = 0;
   F77_CALL(dpotri)("U", &factor.rows, factor.data, &factor.rows, &zero_at FCONE);
   kiln_cpu_mirror_upper_triangle(factor.data, factor.rows);
+  kiln_note_blas_call(cube(factor.rows));
 }
 
 kiln_status kiln_cpu_solve_triangle(kiln_device *device, const kiln_triangle_solve *task) {
@@ -74,5 +79,6 @@ kiln_status kiln_cpu_solve_triangle(kiln_device *device, const kiln_triangle_sol
     (side, triangle, operation, diagonal, &rows, &columns, one, r, &order, x,
      &rows FCONE FCONE FCONE FCONE);
   }
+  kiln_note_blas_call((double)rows * columns * order);
   return KILN_OK;
 }
