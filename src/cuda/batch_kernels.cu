@@ -3,10 +3,11 @@ extern "C" {
 #include "core/process.h"
 }
 #include "cuda/batch.h"
+#include "cuda/threads.cuh"
 
 namespace {
 
-constexpr int WARP = 32, THREADS = 256, TINY_THREADS = 128, MOST_BOUNDED_ORDER = 48;
+constexpr int THREADS = 256, TINY_THREADS = 128, MOST_BOUNDED_ORDER = 48;
 
 /* A block takes whole slices, so that a thread's divisions are in 32 bits. */
 template <class Number>
@@ -30,11 +31,6 @@ template <int ORDER>
 __global__ void __launch_bounds__(TINY_THREADS) factor_tiny(const kiln_batch task, int64_t groups) {
   const int64_t item = (int64_t)blockIdx.x * TINY_THREADS + threadIdx.x;
   if (item < task.count * groups) kiln_tiny_item(&task, ORDER, groups, item);
-}
-
-__device__ __forceinline__ double warp_sum(double value) {
-  for (int gap = WARP / 2; gap > 0; gap /= 2) value += __shfl_xor_sync(~0u, value, gap);
-  return value;
 }
 
 /* A block for each slice. The identity stands in for a matrix that is not of ordinary size. */

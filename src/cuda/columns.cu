@@ -5,16 +5,13 @@ extern "C" {
 }
 #include "core/column_tasks.h"
 #include "cuda/gpu.h"
+#include "cuda/threads.cuh"
 
 namespace {
 
-constexpr int THREADS = 256, WARP = 32, IN_FLIGHT = 4;
+constexpr int THREADS = 256, IN_FLIGHT = 4;
 
 unsigned blocks_for(int64_t count, int64_t size) { return (unsigned)kiln_ceil_div(count, size); }
-
-__device__ __forceinline__ int64_t thread_index() {
-  return (int64_t)blockIdx.x * THREADS + threadIdx.x;
-}
 
 template <class Word>
 __global__ void __launch_bounds__(THREADS) copy_tile(const kiln_column_task task) {

@@ -8,9 +8,11 @@
 
 #include <float.h>
 
+#include "cuda/threads.cuh"
+
 namespace {
 
-constexpr int WARP = 32, THREADS = 256, CHOOSERS = 1024;
+constexpr int THREADS = 256, CHOOSERS = 1024;
 constexpr int64_t MOST_IN_ONE_BLOCK = 1 << 15, MOST_BLOCKS = 1 << 16;
 constexpr int BATCH =
     4; /* Values that are loaded before any is stored, so that the loads overlap. */
@@ -33,14 +35,8 @@ template <class Number> struct factoring {
   progress *state;
 };
 
-__device__ int64_t thread_index() { return (int64_t)blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ int64_t thread_count() { return (int64_t)gridDim.x * blockDim.x; }
 __device__ int lane() { return (int)threadIdx.x % WARP; }
-
-__device__ double warp_sum(double value) {
-  for (int gap = WARP / 2; gap > 0; gap /= 2) value += __shfl_xor_sync(ALL_LANES, value, gap);
-  return value;
-}
 
 /* Of a lane's share of the values. */
 template <class Number>

@@ -18,7 +18,7 @@ struct cell {
   int64_t row;
   int column;
   __device__ explicit cell(int width_shift)
-      : row((thread_number() >> (2 + width_shift)) * 4 + threadIdx.x % 4),
+      : row((thread_index() >> (2 + width_shift)) * 4 + threadIdx.x % 4),
         column((int)(threadIdx.x / 4) & ((1 << width_shift) - 1)) {}
 };
 
@@ -52,7 +52,7 @@ template <class Real, bool TAKES_PIECES>
 __global__ void __launch_bounds__(THREADS)
     gather(const kiln_compressed matrix, const panel<Real> work, const team_shape shape,
            Real *pieces) {
-  const int64_t team = thread_number() >> shape.team_shift;
+  const int64_t team = thread_index() >> shape.team_shift;
   const int width = 1 << work.width_shift, slots = 1 << (shape.team_shift - work.width_shift);
   const int member = (int)threadIdx.x & ((1 << shape.team_shift) - 1);
   const int slot = member >> work.width_shift, part = member & (width - 1);
@@ -211,12 +211,6 @@ __global__ void __launch_bounds__(TILE_THREADS, 1)
   }
 }
 
-int attribute_of(const kiln_device *device, cudaDeviceAttr attribute) {
-  int value = 1; /* A failure shows in the call that follows. */
-  (void)cudaDeviceGetAttribute(&value, attribute, device->ordinal);
-  return value;
-}
-
 /* A block should have enough columns to repay loading a tile, and the blocks should fill the
  * device a whole number of times. */
 dim3 tile_grid(const kiln_device *device, const kiln_sparse_product &task) {
@@ -275,8 +269,8 @@ template <class Real> kiln_status multiply(kiln_device *device, const kiln_spars
 
 /* Neighbouring threads search one column. */
 __global__ void find_bounds(const kiln_compressed matrix, const kiln_row_tiles tiles) {
-  const int64_t column = thread_number() / (tiles.count + 1),
-                tile = thread_number() % (tiles.count + 1);
+  const int64_t column = thread_index() / (tiles.count + 1),
+                tile = thread_index() % (tiles.count + 1);
   if (column >= matrix.columns) return;
   tiles.bounds[tile * matrix.columns + column] = first_above(
       matrix.entry_rows, matrix.starts[column], matrix.starts[column + 1], tile * tiles.rows - 1);

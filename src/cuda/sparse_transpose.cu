@@ -35,7 +35,7 @@ __global__ void label_entries(const kiln_compressed matrix, const batch work) {
 }
 
 __global__ void find_shifts(const int32_t *cursors, const batch work) {
-  const int i = (int)thread_number();
+  const int i = (int)thread_index();
   if (i >= work.count) return;
   const uint32_t row = work.sorted_rows[i];
   if (i == 0 || work.sorted_rows[i - 1] != row) work.shifts[row] = cursors[row] - i;
@@ -43,7 +43,7 @@ __global__ void find_shifts(const int32_t *cursors, const batch work) {
 
 template <class Word>
 __global__ void place_entries(const kiln_sparse_transposition task, const batch work) {
-  const int i = (int)thread_number();
+  const int i = (int)thread_index();
   if (i >= work.count) return;
   const uint32_t row = work.sorted_rows[i];
   const int32_t number = work.sorted_numbers[i], place = work.shifts[row] + i;

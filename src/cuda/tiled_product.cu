@@ -10,10 +10,11 @@ extern "C" {
 #include "core/process.h"
 }
 #include "cuda/products.h"
+#include "cuda/threads.cuh"
 
 namespace {
 
-constexpr int WARP = 32, WARPS = 16, THREADS = WARP * WARPS, TILE = KILN_PRODUCT_TILE, PATCH = 32;
+constexpr int WARPS = 16, THREADS = WARP * WARPS, TILE = KILN_PRODUCT_TILE, PATCH = 32;
 constexpr int STAGES = 3;
 constexpr int LEAST_SHARED_BYTES = TILE * TILE * sizeof(double); /* For the sums, at the end. */
 constexpr int MOST_SHARED_BYTES = STAGES * 72 << 10;             /* For slabs 32 deep. */
@@ -286,12 +287,6 @@ int parts_for(int64_t tiles, int64_t slabs, int processors) {
     least = kiln_min(least, time);
   }
   return best;
-}
-
-int attribute_of(const kiln_device *device, cudaDeviceAttr attribute) {
-  int value = 0;
-  (void)cudaDeviceGetAttribute(&value, attribute, device->ordinal);
-  return value;
 }
 
 template <class Number> kiln_status run_tiles(kiln_device *device, tiling t) {
