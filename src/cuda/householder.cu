@@ -35,8 +35,8 @@ template <class Number> struct factoring {
   progress *state;
 };
 
-__device__ int64_t thread_count() { return (int64_t)gridDim.x * blockDim.x; }
-__device__ int lane() { return (int)threadIdx.x % WARP; }
+__device__ __forceinline__ int64_t thread_count() { return (int64_t)gridDim.x * blockDim.x; }
+__device__ __forceinline__ int lane() { return (int)threadIdx.x % WARP; }
 
 /* Of a lane's share of the values. */
 template <class Number>
@@ -276,7 +276,7 @@ template <class Number> __global__ void sweep_dots(sweep<Number> job) {
   if (threadIdx.x == 0) job.parts[j * KILN_SWEEP_PARTS + part] = dot;
 }
 
-__device__ double sum_of_parts(const double *parts, int64_t column) {
+__device__ __forceinline__ double sum_of_parts(const double *parts, int64_t column) {
   double sum = 0;
   for (int i = lane(); i < KILN_SWEEP_PARTS; i += WARP) sum += parts[column * KILN_SWEEP_PARTS + i];
   return warp_sum(sum);

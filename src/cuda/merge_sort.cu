@@ -22,7 +22,7 @@ struct thread_items {
   uint32_t origins[ITEMS];
 };
 
-__device__ int least(int64_t a, int64_t b) { return (int)(a < b ? a : b); }
+__device__ __forceinline__ int least(int64_t a, int64_t b) { return (int)(a < b ? a : b); }
 
 /* Swaps only neighbours, and so is stable. */
 __device__ __forceinline__ void sort_own(thread_items &own) {
@@ -133,7 +133,8 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 /* How many of the first `skipped` of a merge come from the left. A warp tries 32 cuts at once. */
-__device__ int find_cut(const uint64_t *keys, int left_size, int right_size, int skipped) {
+__device__ __forceinline__ int find_cut(const uint64_t *keys, int left_size, int right_size,
+                                        int skipped) {
   int low = max(0, skipped - right_size), high = min(skipped, left_size);
   while (low < high) {
     const int step = (high - low + WARP - 1) / WARP, taken = low + (int)threadIdx.x % WARP * step;

@@ -12,7 +12,7 @@ unsigned blocks_for(int64_t count, int64_t each) {
   return (unsigned)kiln_ceil_div(count, each * THREADS);
 }
 
-__device__ int64_t first_of_thread(int64_t each) {
+__device__ __forceinline__ int64_t first_of_thread(int64_t each) {
   return blockIdx.x * each * THREADS + threadIdx.x;
 }
 
