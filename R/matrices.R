@@ -30,13 +30,20 @@ corner_of <- function(x, rows, columns) {
   with_attributes(.Call(ffi_gpu, x), dim = extents)
 }
 
+# Lazy, with no labels.
+column_range <- function(x, skipped, count) {
+  rows <- nrow(x)
+  values <- view_values(x, as.double(rows) * count, 1, as.double(rows) * skipped)
+  with_attributes(values, dim = as.integer(c(rows, count)))
+}
+
 # Of a square matrix of this `order`, as plain doubles.
 diagonal_of <- function(x, order) as.double(host_vector(view_values(x, order, order + 1)))
 
-# Lazy, with zeros elsewhere and no labels.
-triangle_of <- function(x, upper = TRUE) {
+# The upper triangle: lazy, with zeros below it and no labels.
+triangle_of <- function(x) {
   extents <- dim(x)
-  is_kept <- compare_indices(extents, if (upper) `<=` else `>=`)
+  is_kept <- compare_indices(extents, `<=`)
   with_attributes(in_precision_of(apply_op("ifelse", is_kept, x, 0), x), dim = extents)
 }
 

@@ -116,8 +116,8 @@ factor_then_pivot <- function(x, tol) {
 }
 
 # Powers of two that bring columns of these `sizes` near to 1.
-column_scales <- function(sizes, limit = 1022) {
-  2^-base::pmin(base::pmax(round(log2(sizes)), -limit), limit)
+column_scales <- function(sizes) {
+  2^-base::pmin(base::pmax(round(log2(sizes)), -1022), 1022)
 }
 
 # cuSOLVER's squares must stay in range, and it takes a pivot of -0 for negative.

@@ -9,13 +9,6 @@ La.svd <- mask("La.svd", "base", gpu_among("x"), quote(device_svd("La.svd")), c(
 # The originals' defaults name these. A mask never evaluates them.
 utils::globalVariables(c("n", "p"))
 
-# Lazy, with no labels.
-column_range <- function(x, skipped, count) {
-  rows <- nrow(x)
-  values <- view_values(x, as.double(rows) * count, 1, as.double(rows) * skipped)
-  with_attributes(values, dim = as.integer(c(rows, count)))
-}
-
 # list(d, v) of a matrix that is not wide, given `gram`, its crossprod(). `d` is plain.
 #
 # The eigenvectors of `gram` alone would lose digits. If the largest singular value is `top`, one of

@@ -32,10 +32,7 @@ gpu_svds <- function(
     classes <- c("kiln_warning_convergence", "kiln_warning")
     warning(warningCondition(text, class = classes, call = entry_call()))
   }
-  leading <- function(vectors, count) {
-    shape <- c(dim(vectors)[1L], count)
-    in_precision_of(with_attributes(view_values(vectors, prod(shape), 1), dim = shape), like)
-  }
+  leading <- function(vectors, count) in_precision_of(column_range(vectors, 0, count), like)
   used <- function(values) if (is.null(values)) FALSE else with_attributes(values, names = labels)
   result <- list(
     d = in_precision_of(gpu(found$d[seq_len(k)]), like),
