@@ -17,6 +17,13 @@ base_message <- function(text) gettext(text, domain = "R")
 # The same for a message of base R's R code.
 stop_in_base_words <- function(kind, text) stop_kiln(kind, gettext(text, domain = "R-base"))
 
+# For a message of the stats package, from its R code or from its C code.
+stats_message <- function(text) gettext(gettext(text, domain = "R-stats"), domain = "stats")
+
+stop_in_stats_words <- function(kind, text) stop_kiln(kind, stats_message(text))
+
+warn_in_stats_words <- function(text) warning(simpleWarning(stats_message(text), entry_call()))
+
 stop_shape <- function(text, x, y) {
   stop_kiln(
     "shape",

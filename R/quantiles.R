@@ -85,7 +85,7 @@ quantiles <- function(x, lanes, probs, na.rm, type) {
   found <- select_quantiles(x, lanes, probs, type, na.rm)
   if (!na.rm && (found$has_missing || length(probs) == 0L && anyNA(x))) {
     text <- "missing values and NaN's not allowed if 'na.rm' is FALSE"
-    stop_kiln("argument", gettext(text, domain = "R-stats"))
+    stop_in_stats_words("argument", text)
   }
   if (has_new_quantiles || type == 7) found$values else in_type_of(found, x)
 }

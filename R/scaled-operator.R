@@ -55,8 +55,7 @@ check_scaling <- function(center, scale) {
     stop_not_finite_input()
   }
   if (!is.null(scale) && any(scale == 0)) {
-    text <- "cannot rescale a constant/zero column to unit variance"
-    stop_kiln("argument", gettext(text, domain = "R-stats"))
+    stop_in_stats_words("argument", "cannot rescale a constant/zero column to unit variance")
   }
 }
 

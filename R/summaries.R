@@ -108,7 +108,7 @@ weighted.mean.gpuarray <- function(x, w, ..., na.rm = FALSE) {
 
 mean_by_weight <- function(x, w, na.rm) {
   if (length(w) != length(x)) {
-    stop_kiln("shape", gettext("'x' and 'w' must have the same length", domain = "R-stats"))
+    stop_in_stats_words("shape", "'x' and 'w' must have the same length")
   }
   if (!na.rm && is.array(x) && is.array(w) && !identical(dim(x), dim(w))) {
     stop_shape("non-conformable arrays", x, w)
