@@ -161,14 +161,18 @@ device_qr_projection <- function(name, qr, y, k = qr$rank) {
   }
   check_rows(qr, y)
   check_finite(y, 5L)
-  effects <- reflect(qr, y, TRUE, k)
+  .Call(ffi_like, from_effects(qr, reflect(qr, y, TRUE, k), k, name == "qr.fitted"), y)
+}
+
+# What the first `k` effects stand for if it `is_fitted`, and otherwise what the rest do.
+from_effects <- function(qr, effects, k, is_fitted) {
   if (k > 0) {
     # With no columns base R's fitted values are `y` too.
-    row <- along_side(zero_based(NROW(y)), c(NROW(y), NCOL(y)), 1L)
-    kept <- apply_op("ifelse", if (name == "qr.resid") row >= k else row < k, effects, 0)
-    effects <- with_attributes(in_precision_of(kept, effects), dim = dim(y))
+    row <- along_side(zero_based(NROW(effects)), c(NROW(effects), NCOL(effects)), 1L)
+    kept <- apply_op("ifelse", if (is_fitted) row < k else row >= k, effects, 0)
+    effects <- with_attributes(in_precision_of(kept, effects), dim = dim(effects))
   }
-  .Call(ffi_like, reflect(qr, effects, FALSE, k), y)
+  reflect(qr, effects, FALSE, k)
 }
 
 device_qr_coef <- function(qr, y) {

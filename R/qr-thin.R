@@ -22,51 +22,72 @@ as_real_matrix <- function(x) with_attributes(if (is.double(x)) x else x + 0, di
 
 repays_cholesky <- function(x) length(x) >= 2^18 && nrow(x) >= 8 * ncol(x)
 
-# list(basis, inverse, r), where basis %*% inverse has orthonormal columns and, times the triangle
-# `r`, gives `x`; or NULL. If it `skips_top`, that holds below the first ncol(x) rows.
+# list(factor, inverse, inflation) for the cross-product of columns with these sums of `squares`; or
+# NULL. The row sums of `inflation` are the columns' variance inflation factors.
+factor_gram <- function(gram, squares) {
+  found <- cholesky(gram)
+  if (found$failed_at > 0L) {
+    return(NULL)
+  }
+  identity <- in_precision_of(diagonal_matrix(1, dim(gram)), gram)
+  identity <- with_attributes(identity, dim = dim(gram))
+  inverse <- solve_triangle(found$factor, identity, on_right = TRUE)
+  list(factor = found$factor, inverse = inverse, inflation = without_float(inverse)^2 * squares)
+}
+
+# Whether sums of squares of columns of `x` are far from overflow and underflow.
+are_safe_squares <- function(squares, x) {
+  limit <- if (is_float(x)) 1e25 else 1e280
+  isTRUE(all(squares > 1 / limit & squares < limit))
+}
+
+# list(basis, inverse, r, is_new), where basis %*% inverse has orthonormal columns and, times the
+# triangle `r`, gives `x`; or NULL. If it `skips_top`, that holds below the first ncol(x) rows.
+# Unless the basis `is_new`, it is `x`.
 #
 # Each round leaves x = basis %*% r to rounding, however poor its Cholesky factor, and the basis far
 # better conditioned. The error of a cross-product reaches the orthogonality through the columns'
 # variance inflation factors, so a round in which those are small is the last.
 cholesky_basis <- function(x, skips_top) {
   order <- ncol(x)
-  limit <- if (is_float(x)) 1e25 else 1e280
-  identity <- with_attributes(
-    in_precision_of(diagonal_matrix(1, c(order, order)), x),
-    dim = c(order, order)
-  )
   r <- NULL
   for (round in 1:3) {
     # In a product's long sums the roundings of equal terms, such as an intercept's, all go one way.
     squares <- host_vector(colSums(without_float(x)^2))
-    if (!isTRUE(all(squares > 1 / limit & squares < limit))) {
-      return(NULL)
+    if (!are_safe_squares(squares, x)) {
+      break
     }
     gram <- device_set_diag(matrix_product("crossprod", x, NULL), in_precision_of(squares, x))
     if (skips_top) {
       gram <- gram - matrix_product("crossprod", corner_of(x, order, order), NULL)
     }
-    found <- cholesky(gram)
-    if (found$failed_at > 0L) {
-      return(NULL)
+    found <- factor_gram(gram, squares)
+    if (is.null(found)) {
+      break
     }
     r <- if (is.null(r)) found$factor else matrix_product("%*%", found$factor, r)
-    inverse <- solve_triangle(found$factor, identity, on_right = TRUE)
-    inflation <- without_float(inverse)^2 * squares
-    if (isTRUE(max(rowSums(inflation)) <= 3)) {
-      return(list(basis = x, inverse = inverse, r = r))
+    if (isTRUE(max(rowSums(found$inflation)) <= 3)) {
+      return(list(basis = x, inverse = found$inverse, r = r, is_new = round > 1L))
     }
     if (round == 3L) {
-      return(NULL)
+      break
     }
     # A product with the inverse is several times as fast as a solve. This is the square of what its
     # roundings grow to in x - basis %*% r.
-    weights <- colSums(inflation)
+    weights <- colSums(found$inflation)
     growth <- max(colSums(without_float(found$factor)^2 * weights) / squares)
-    x <- if (isTRUE(growth <= 16)) {
-      matrix_product("%*%", x, inverse)
+    basis <- if (isTRUE(growth <= 16)) {
+      matrix_product("%*%", x, found$inverse)
     } else {
       solve_triangle(found$factor, x, on_right = TRUE)
     }
+    if (round > 1L) {
+      discard(x)
+    }
+    x <- basis
   }
+  if (round > 1L) {
+    discard(x)
+  }
+  NULL
 }

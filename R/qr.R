@@ -42,10 +42,11 @@ labelled_qr <- function(qr, x) {
   qr
 }
 
-factor_qr <- function(x, tol) {
+# If it `consumes` the caller's own `x`, that may be discarded, unless the result is NULL.
+factor_qr <- function(x, tol, consumes = FALSE) {
   # On the CPU dgeqp3 gets `x` itself, and so breaks ties between norms as it does for base R.
   is_tall <- repays_cholesky(x) && (!is.null(tol) || !is_on_cpu())
-  (if (is_tall) factor_by_cholesky(x, tol)) %||% factor_by_reflectors(x, tol)
+  (if (is_tall) factor_by_cholesky(x, tol, consumes)) %||% factor_by_reflectors(x, tol)
 }
 
 # The CPU pivots at full speed. A GPU does so only where launches take most of the time anyway.
@@ -77,7 +78,7 @@ factor_once <- function(x, tol, pivots = TRUE) {
 
 # Rotating the rows below the first ncol(x) changes neither R nor the pivots, and only rotates those
 # rows of the reflectors. So the first rows are factored on top of a triangle for the rest.
-factor_by_cholesky <- function(x, tol) {
+factor_by_cholesky <- function(x, tol, consumes = FALSE) {
   order <- ncol(x)
   rest <- cholesky_basis(x, skips_top = TRUE)
   if (is.null(rest)) {
@@ -90,6 +91,10 @@ factor_by_cholesky <- function(x, tol) {
     dim = dim(rest$r)
   )
   square <- matrix_product("%*%", rest$inverse, below)
+  if (rest$is_new) {
+    on.exit(discard(rest$basis))
+    if (consumes) discard(x)
+  }
   compact <- .Call(ffi_multiply_below, rest$basis, square, corner_of(qr$qr, order, order), order)
   qr$qr <- with_attributes(in_precision_of(compact, x), dim = dim(x))
   qr
