@@ -111,7 +111,9 @@ glm_model <- function(given) {
 deviance_of <- function(model, mu) sum(model$family$dev.resids(model$y, mu, model$weights))
 
 point_at <- function(model, coefficients) {
-  eta <- with_attributes(matrix_product("%*%", model$x, coefficients)) + model$offset
+  product <- with_attributes(matrix_product("%*%", model$x, coefficients))
+  on.exit(discard(product))
+  eta <- product + model$offset
   list(coefficients = coefficients, eta = eta, mu = model$family$linkinv(eta))
 }
 
@@ -190,13 +192,14 @@ iterate_glm <- function(model, singular.ok) {
     if (length(problem$roots) == 0L) {
       return(broken_off(found, "no observations informative at iteration %d"))
     }
+    do.call(discard, unname(as.list(found$problem)))
     found$problem <- problem
     coefficients <- if (tries_normal_equations) {
       step_by_normal_equations(model$x, problem, last$coefficients)
     }
     if (is.null(coefficients)) {
       tries_normal_equations <- FALSE
-      discard(found$step$qr$qr)
+      discard(found$step$qr$qr, found$step$effects)
       found$step <- step_by_qr(weighted_design(model$x, problem), problem, model$tol)
       coefficients <- as.vector(unpivoted_coefficients(found$step, 0))
       if (!all(is.finite(coefficients))) {
@@ -205,6 +208,9 @@ iterate_glm <- function(model, singular.ok) {
       check_singular(found$step$qr, singular.ok)
     }
     found$point <- next_point(coefficients, last$coefficients, model, iteration)
+    if (iteration > 1L) {
+      discard(last$eta, last$mu) # The first point may be the user's own arrays.
+    }
     deviance <- found$point$deviance
     found$converged <- isTRUE(
       abs(deviance - last$deviance) / (0.1 + abs(deviance)) < control$epsilon

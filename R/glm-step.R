@@ -59,14 +59,15 @@ step_by_normal_equations <- function(x, problem, current) {
   }
   change_for <- function(target) {
     scores <- matrix_product("crossprod", weighted, target)
+    discard(target)
     matrix_product("%*%", found$inverse, matrix_product("crossprod", found$inverse, scores))
   }
   if (is.null(current)) {
-    target <- problem$response * problem$roots
-    solution <- change_for(target)
+    solution <- change_for(problem$response * problem$roots)
     # A perfect fit has no next step.
     if (inflation > 16) {
-      solution <- solution + change_for(target - matrix_product("%*%", weighted, solution))
+      fitted <- matrix_product("%*%", weighted, solution)
+      solution <- solution + change_for(problem$response * problem$roots - fitted)
     }
   } else {
     solution <- current + change_for(problem$residuals * problem$roots)

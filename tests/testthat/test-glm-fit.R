@@ -149,3 +149,14 @@ test_backends("tall fits take the normal equations only where those are safe", {
   expect_matrix_stays(gpu_sync(glm.fit(held[[1L]], held[[2L]], family = binomial())), 16^2)
   expect_identical(host(held), list(x, y))
 })
+
+test_backends("fits need no more memory than twice their input and their result", {
+  set.seed(5L)
+  x <- gpu(abs(random_matrix(2^15, 64L)))
+  y <- gpu(stats::rbinom(nrow(x), 1L, 0.3) + 0)
+  # The input is there already. The result has a matrix of its size, and six vectors.
+  with_little_memory(8 * (2 * length(x) + 7 * length(y)), {
+    expect_true(gpu_glm(y ~ 0 + x, binomial)$converged)
+    expect_identical(lm.wfit(x, y, y + 1)$rank, 64L)
+  })
+})
