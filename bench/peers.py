@@ -16,7 +16,7 @@ import numpy as np
 
 N = 100_000_000
 SIDE = 8192
-FUSED = {"black_scholes", "loglik", "mc_pi", "small_loop", "scale", "softmax"}
+FUSED = {"black_scholes", "loglik", "mc_pi", "small_loop", "scale", "softmax", "cor", "logistic"}
 
 
 def load_cupy():
@@ -123,6 +123,16 @@ def define_workloads(peer):
         e = xp.exp(x)
         return e / e.sum(0)
 
+    def logistic(x, y):
+        b = x[:, 0] * 0
+        for _ in range(6):
+            mu = 1 / (1 + xp.exp(-(b @ x)))
+            b = b + xp.linalg.solve((x * (mu * (1 - mu))) @ x.T, x @ (y - mu))
+        return b
+
+    def labelled_cases():
+        return [peer.normal((100, 5_000_000)), xp.floor(peer.uniform((5_000_000,)) * 2)]
+
     def positive_definite(order):
         def make():
             x = peer.normal((order, order + 64))
@@ -157,6 +167,8 @@ def define_workloads(peer):
         "eigen": (jit(xp.linalg.eigh), positive_definite(SIDE // 2)),
         "svd": (svd, normals((SIDE // 2, SIDE // 2))),
         "svd_tall": (svd, normals((N // 200, 200))),
+        "cor": (jit(xp.corrcoef), normals((20_000, 2000))),
+        "logistic": (jit(logistic), labelled_cases),
     }
 
 

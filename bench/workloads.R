@@ -214,6 +214,28 @@ workloads <- list(
   svd_tall = list(
     inputs = function() list(normal(n / 200, 200)), run = function(x) svd(x),
     sample = sample_svd, goal = c(cuda = 2, cpu = 0.95)
+  ),
+  cor = list(
+    inputs = function() list(normal(2000, if (on_gpu) 20000 else 2000)), run = function(x) cor(x),
+    sample = function(got, run, x) {
+      at <- some_of(ncol(x))
+      list(got[at, at], run(x[, at]))
+    },
+    goal = c(cuda = 1.5, cpu = 4)
+  ),
+  logistic = list(
+    # An effect this strong takes all six steps from zero.
+    inputs = function() {
+      x <- normal(if (on_gpu) 5e6 else 2e5, 100)
+      list(x, as.double(stats::runif(nrow(x)) < stats::plogis(3 * x[, 1L])))
+    },
+    run = function(x, y) {
+      suppressWarnings(
+        glm.fit(x, y, start = numeric(100), family = binomial(), control = list(maxit = 6))
+      )
+    },
+    check = function(got) got$iter == 6L && max(abs(got$coefficients - c(3, numeric(99)))) < 0.1,
+    goal = c(cuda = 3, cpu = 4)
   )
 )
 
