@@ -117,7 +117,7 @@ on_host <- function(name, arguments, stays = TRUE, from = baseenv()) {
   if (.Call(ffi_holds_sparse, arguments)) {
     stop_dense(sprintf("`%s`", name))
   }
-  result <- complex_on_device(name, arguments)
+  result <- complex_on_device(name, arguments) %||% dist_on_device(name, arguments)
   if (!is.null(result)) {
     return(result)
   }

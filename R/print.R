@@ -53,6 +53,9 @@ print_values <- function(x, ...) {
 }
 
 preview <- function(x) {
+  if (is_whole_dist(x)) {
+    return(dist_preview(x))
+  }
   extents <- dim(x)
   if (length(extents) < 2L) {
     count <- shown_rows * shown_columns

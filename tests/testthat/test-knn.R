@@ -1,0 +1,96 @@
+neighbours_by_stats <- function(x, k, query = NULL) {
+  distances <- unname(as.matrix(stats::dist(rbind(x, query))))
+  diag(distances) <- Inf
+  distances <- distances[if (is.null(query)) TRUE else -seq_len(nrow(x)), seq_len(nrow(x)), drop = FALSE]
+  nearest <- function(f) {
+    matrix(apply(distances, 1L, function(row) f(row)[seq_len(k)]), ncol = k, byrow = TRUE)
+  }
+  list(index = nearest(order), distance = nearest(sort))
+}
+
+expect_neighbours <- function(got, want, label = "neighbours") {
+  expect_base(got$index, want$index, label = label)
+  expect_base(got$distance, want$distance, ulps = 8, label = label)
+}
+
+test_backends("neighbours are exact on hard data", {
+  set.seed(1L)
+  for (columns in c(1L, 3L, 20L)) {
+    inputs <- hard_points(200L, columns)
+    # Here rounding alone decides among the far rows, and long sums are rounded better than stats'.
+    for (name in setdiff(names(inputs), if (columns > few_columns) c("wild", "outlier"))) {
+      x <- inputs[[name]]
+      expect_neighbours(gpu_knn(x, 4L), neighbours_by_stats(x, 4L), name)
+    }
+  }
+})
+
+test_backends("queries may lie anywhere, and k may be all the rows", {
+  set.seed(2L)
+  x <- random_matrix(150L, 4L)
+  query <- rbind(x[1:3, ], random_matrix(5L, 4L), 1e9)
+  for (k in c(1L, 7L, 150L)) {
+    expect_neighbours(gpu_knn(x, k, query), neighbours_by_stats(x, k, query))
+  }
+  expect_neighbours(gpu_knn(x, 149L), neighbours_by_stats(x, 149L))
+  expect_neighbours(gpu_knn(x[1:2, ], 1L), neighbours_by_stats(x[1:2, ], 1L))
+  one <- x[1L, , drop = FALSE]
+  expect_neighbours(gpu_knn(one, 1L, one), neighbours_by_stats(one, 1L, one))
+})
+
+test_backends("ties go to the lower index across blocks", {
+  set.seed(3L)
+  for (x in hard_points(101L, 3L)[c("random", "coarse", "equal")]) {
+    for (case in list(list(k = 2L, block = c(50, 60)), list(k = 30L, block = c(20, 100)))) {
+      got <- all_neighbours(gpu(x), gpu(x), case$k, TRUE, case$block)
+      expect_neighbours(got, lapply(neighbours_by_stats(x, case$k), as.vector))
+    }
+  }
+})
+
+test_backends("values whose squares overflow or underflow have neighbours too", {
+  set.seed(4L)
+  x <- random_matrix(60L, 3L)
+  want <- neighbours_by_stats(x, 2L)
+  for (scale in 2^c(-900, 1000)) {
+    expect_neighbours(gpu_knn(x * scale, 2L), list(index = want$index, distance = want$distance * scale))
+  }
+})
+
+test_backends("any real input is taken, and queries label the result", {
+  x <- as.matrix(USArrests[2:3])
+  want <- lapply(neighbours_by_stats(x, 3L), `rownames<-`, rownames(x))
+  for (input in list(x, USArrests[2:3], gpu(x), gpu(x, "float32"))) {
+    expect_neighbours(gpu_knn(input, 3L), want)
+  }
+  expect_base(gpu_knn(c(1, 5, 2), 1L)$index, matrix(c(3L, 3L, 1L)))
+  expect_base(gpu_knn(x, 2L, x[0L, ])$index, matrix(0L, 0L, 2L))
+})
+
+test_backends("the search stays on the device, and leaves nothing large behind", {
+  set.seed(5L)
+  for (plain in hard_points(1000L, 3L)[c("random", "equal")]) {
+    x <- gpu(plain)
+    gc()
+    before <- current_device()$in_use
+    expect_matrix_stays(gpu_knn(x, 2L), 1L)
+    expect_lt(current_device()$in_use - before, 500 * nrow(x))
+    expect_base(x, plain)
+  }
+})
+
+test_backends("mistakes are named", {
+  x <- matrix(1:12, 4L)
+  for (k in list(0, 4, 1.5, NA, 1:2, "1")) {
+    expect_error(gpu_knn(x, k), "`k` must be a whole number from 1 to 3", class = "kiln_error")
+  }
+  expect_error(gpu_knn(replace(x, 2L, NA), 1), "`x` .* missing", class = "kiln_error_argument")
+  expect_error(gpu_knn(x, 1, x / 0), "`query` .* infinite", class = "kiln_error_argument")
+  expect_error(gpu_knn(x, 1, 1:3), "3 columns of `x`, not 1", class = "kiln_error_shape")
+  expect_error(gpu_knn(1, 1), "two rows", class = "kiln_error_shape")
+  expect_error(gpu_knn(x[, 0L], 1), "one column", class = "kiln_error_shape")
+  expect_error(gpu_knn(iris, 1), "Species", class = "kiln_error_type")
+  for (bad in list(x + 1i, letters, array(0, c(2L, 2L, 2L)), NULL)) {
+    expect_error(gpu_knn(bad, 1), "real matrix", class = "kiln_error_type")
+  }
+})
