@@ -37,8 +37,10 @@ metric_for <- function(x, method, power) {
     method <- c("manhattan", "euclidean")[power]
   }
   metric <- list(method = method, power = power, may_be_missing = !is_all_finite(x))
-  if (method == "canberra" && !metric$may_be_missing) {
-    metric$may_be_missing <- min(abs(x)) <= .Machine$double.xmin
+  if (method == "canberra") {
+    sizes <- extremes(apply_op("ifelse", x != 0, abs(x), NA))
+    metric$has_extremes <- sizes[1L] <= .Machine$double.xmin || sizes[2L] >= 2^1023
+    metric$may_be_missing <- metric$has_extremes || any(sizes[3:4] > 0)
   }
   if (ncol(x) > few_columns && method %among% c("euclidean", "binary")) {
     metric$centre <- if (method == "euclidean") central_values(x)
@@ -57,7 +59,7 @@ panel_distances <- function(x, metric, rows, columns) {
 }
 
 direct_distances <- function(pairs, metric) {
-  pair_distances(pairs, metric$method, metric$power, metric$may_be_missing)
+  pair_distances(pairs, metric$method, metric$power, metric$may_be_missing, metric$has_extremes)
 }
 
 # Rows whose squared distances are the metric's: for "binary", the numbers of bits that differ.

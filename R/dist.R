@@ -13,7 +13,8 @@ device_dist <- function(x, method, diag, upper, p) {
   # Stats judges the other arguments, and makes its attributes of them.
   example <- as_own_conditions(do.call(stats::dist, c(list(0:1), options), quote = TRUE))
   described <- attributes(example)
-  described <- c(list(Size = nrow(x), Labels = dimnames(x)[[1L]]), described[-1L])
+  described$Size <- NULL
+  described <- c(list(Size = nrow(x), Labels = dimnames(x)[[1L]]), described)
   check_dist_size(nrow(x))
   x <- stored(with_attributes(x, dim = dim(x)))
   if (described$method == "binary" && has_infinite_pair(x)) {
@@ -73,7 +74,10 @@ dist_on_device <- function(name, arguments) {
     return(NULL)
   }
   arguments[are_dists] <- lapply(arguments[are_dists], without_dist_class)
-  result <- do.call(name, lapply(arguments, as_argument))
+  # A vector needs no quoting, which would show in a warning's call.
+  are_quoted <- !vapply(arguments, is.atomic, NA)
+  arguments[are_quoted] <- lapply(arguments[are_quoted], as_argument)
+  result <- do.call(name, arguments)
   is_described <- !is.null(attr(result, "Size", exact = TRUE))
   if (is_described) as_gpu_dist(result, attributes(result)) else result
 }
@@ -87,14 +91,18 @@ without_dist_class <- function(x) {
 # Whether `x` is a dist of real numbers, and has as many as its size calls for.
 is_whole_dist <- function(x) {
   size <- attr(x, "Size", exact = TRUE)
-  is_dist(x) && can_store(x) && !is.complex(x) && is_one_number(size) &&
-    size > 1 && length(x) == size * (size - 1) / 2
+  is_dist(x) &&
+    can_store(x) &&
+    !is.complex(x) &&
+    is_one_number(size) &&
+    size > 1 &&
+    length(x) == size * (size - 1) / 2
 }
 
 # Where a dist of `size` points holds the distance of `later` from `earlier`, both from 0.
 dist_positions <- function(earlier, later, size) earlier * (size - 1.5 - earlier * 0.5) + later
 
-# Lazy, so a row or a block of it costs only its own size.
+# Lazy, so neither a block of it nor its row sums need the room for all.
 dist_matrix <- function(x) {
   size <- attr(x, "Size")
   extents <- c(size, size)
@@ -109,7 +117,11 @@ dist_matrix <- function(x) {
 # What print() shows of a large one: the plain distances between its first points.
 dist_preview <- function(x) {
   shown <- base::lower.tri(base::diag(shown_columns))
-  positions <- dist_positions(base::col(shown)[shown] - 1, base::row(shown)[shown] - 1, attr(x, "Size"))
+  positions <- dist_positions(
+    base::col(shown)[shown] - 1,
+    base::row(shown)[shown] - 1,
+    attr(x, "Size")
+  )
   described <- attributes(without_class(x))
   described$Size <- shown_columns
   described$Labels <- described$Labels[seq_len(shown_columns)]

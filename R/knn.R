@@ -1,13 +1,16 @@
 # gpu_knn(): exact nearest neighbours. Products rule most rows out, and differences decide the rest.
 #
-# Rows are counted as in row-pairs.R. A set of neighbours is list(index, distance): for each query in
-# turn, equally many, nearest first.
+# Rows are counted as in row-pairs.R. A set of neighbours is list(index, distance): for each query
+# in turn, equally many, nearest first.
 
 gpu_knn <- function(x, k, query = NULL) {
   x <- points_argument(x, "x")
   is_self <- is.null(query)
   if (nrow(x) < 1L + is_self) {
-    stop_kiln("shape", sprintf("`x` must have at least %s.", c("one row", "two rows")[1L + is_self]))
+    stop_kiln(
+      "shape",
+      sprintf("`x` must have at least %s.", c("one row", "two rows")[1L + is_self])
+    )
   }
   query <- if (is_self) x else points_argument(query, "query")
   if (ncol(query) != ncol(x)) {
@@ -35,7 +38,10 @@ points_argument <- function(x, name) {
   }
   if (!can_store(x) || is.complex(x) || length(dim(x)) > 2L) {
     found <- if (length(dim(x)) > 2L) describe_shape(x) else describe_type(x)
-    stop_kiln("type", sprintf("`%s` must be a dense real matrix or data frame, not %s.", name, found))
+    stop_kiln(
+      "type",
+      sprintf("`%s` must be a dense real matrix or data frame, not %s.", name, found)
+    )
   }
   if (NCOL(x) == 0L) {
     stop_kiln("shape", sprintf("`%s` must have at least one column.", name))
@@ -124,10 +130,9 @@ centred_block <- function(x, rows, centre) {
 block_neighbours <- function(points, queries, k) {
   height <- points$rows[2L]
   width <- queries$rows[2L]
-  # A listed pair costs about as much as this many of a whole block.
-  most <- height * width / 8
-  positions <- if (k * width <= most) screen_by_products(points, queries, k)
-  if (is.null(positions) || length(positions) > most) {
+  positions <- screen_by_products(points, queries, k)
+  # A candidate costs about as much as eight pairs of a whole block.
+  if (length(positions) > (2 * k + height / 8) * width) {
     discard(positions)
     positions <- screen_by_differences(points, queries, k)
   }
@@ -138,7 +143,10 @@ block_neighbours <- function(points, queries, k) {
   starts <- which_values(starts_run(cells$column))
   chosen <- gather_values(ranked, along_side(starts, c(k, width), 2L) + zero_based(k))
   found <- list(
-    index = stored(consume_op("known_integer", consume_op("+", gather_values(cells$row, chosen), 1))),
+    index = stored(consume_op(
+      "known_integer",
+      consume_op("+", gather_values(cells$row, chosen), 1)
+    )),
     distance = stored(gather_values(distances, chosen))
   )
   discard(positions, cells$row, cells$column, distances, ranked, chosen)

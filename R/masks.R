@@ -2,8 +2,8 @@
 #
 # A mask has its original's arguments. If `is_for_device` holds for them, they are added to the
 # call `on_device`. Otherwise it behaves as if kiln were not attached. The `optional` arguments are
-# passed on only if they were given, for an original that asks whether they are missing. If the original
-# `records_call` in an attribute, that is the user's call and not the mask's.
+# passed on only if they were given, for an original that asks whether they are missing. If the
+# original `records_call` in an attribute, that is the user's call and not the mask's.
 mask <- function(
   name,
   package,

@@ -1,4 +1,4 @@
-# Distances between pairs of rows: from their differences, and the parts of the shortcut by products.
+# Distances between pairs of rows from their differences, and the parts of the shortcut by products.
 #
 # A matrix here is a stored gpuarray of any real type, and is widened only as it is read. Rows are
 # counted from 0, and a run of them is c(skipped, count).
@@ -72,29 +72,35 @@ squared_difference <- function(a, b) (a - b)^2
 
 absolute_difference <- function(a, b) abs(a - b)
 
-# Missing where stats leaves the column out.
-canberra_term <- function(a, b) {
-  gap <- abs(a - b)
-  size <- abs(a) + abs(b)
-  ratio <- apply_op("ifelse", size > .Machine$double.xmin, gap / size, NA)
-  apply_op("ifelse", gap == Inf, 1, ratio)
+canberra_term <- function(a, b) abs(a - b) / (abs(a) + abs(b))
+
+# Stats takes a subnormal sum for 0, and an infinite difference for a very large one.
+guarded_canberra_term <- function(a, b) {
+  ratio <- apply_op("ifelse", abs(a) + abs(b) > .Machine$double.xmin, canberra_term(a, b), NA)
+  apply_op("ifelse", abs(a - b) == Inf, 1, ratio)
 }
 
-# The distance of each pair, by stats' rules. Unless terms `may_be_missing`, none is looked for.
-pair_distances <- function(pairs, method = "euclidean", power = 2, may_be_missing = FALSE) {
+# The distance of each pair, by stats' rules. The flags say which of those the values call for.
+pair_distances <- function(
+  pairs,
+  method = "euclidean",
+  power = 2,
+  may_be_missing = FALSE,
+  has_extremes = FALSE
+) {
   if (method == "binary") {
     return(binary_distances(pairs, may_be_missing))
   }
   term <- switch(
     method,
     euclidean = squared_difference,
-    canberra = canberra_term,
+    canberra = if (has_extremes) guarded_canberra_term else canberra_term,
     minkowski = function(a, b) abs(a - b)^power,
     absolute_difference
   )
   statistic <- if (method == "maximum") "max" else "sum"
   total <- if (may_be_missing) {
-    reduce_present(pairs, term, statistic)
+    reduce_present(pairs, term, statistic, if (method == "canberra") term else `-`)
   } else {
     reduce_pairs(pairs, term, statistic)
   }
@@ -106,12 +112,14 @@ pair_distances <- function(pairs, method = "euclidean", power = 2, may_be_missin
   )
 }
 
-# Leaves out missing terms, and scales a sum up for them. NA where all are missing.
-reduce_present <- function(pairs, term, statistic) {
+# Leaves out missing terms, and scales a sum up for them. NA where all are missing. `probe` is
+# missing where `term` is, and may cost less.
+reduce_present <- function(pairs, term, statistic, probe) {
   total <- reduce_pairs(pairs, function(a, b) apply_op("pmax_na_rm", term(a, b), 0), statistic)
-  used <- reduce_pairs(pairs, function(a, b) !is.na(term(a, b)))
+  left_out <- reduce_pairs(pairs, function(a, b) is.na(probe(a, b)))
+  used <- consume_op("-", pairs$columns, left_out)
   if (statistic == "sum") {
-    total <- consume_op("/", total, used / pairs$columns)
+    total <- consume_op("/", total, apply_op("/", used, pairs$columns))
   }
   consume_op("ifelse", used, total, NA)
 }
@@ -139,7 +147,9 @@ central_values <- function(x) {
 }
 
 # Lazy doubles.
-row_run <- function(x, rows) as_doubles(view_values(x, c(rows[2L], ncol(x)), c(1, nrow(x)), rows[1L]))
+row_run <- function(x, rows) {
+  as_doubles(view_values(x, c(rows[2L], ncol(x)), c(1, nrow(x)), rows[1L]))
+}
 
 # A lazy matrix: a run of rows, less a value for each column.
 centred_rows <- function(x, rows, centre) {

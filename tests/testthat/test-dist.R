@@ -13,7 +13,11 @@ test_backends("every method follows stats on each pair of edge values", {
   inputs <- list(column, cbind(column, seq_along(column) %% 3), matrix(column, 24L, 20L))
   expect_like_base(either_dist, cases_of(inputs[1:2], as.list(dist_methods[1:5])))
   expect_like_base(either_dist, cases_of(inputs[3L], as.list(dist_methods[1:5])), ulps = 8)
-  expect_like_base(either_dist, cases_of(inputs, list("minkowski"), p = list(0.5, 1, 2, 3)), ulps = 32)
+  expect_like_base(
+    either_dist,
+    cases_of(inputs, list("minkowski"), p = list(0.5, 1, 2, 3)),
+    ulps = 32
+  )
 })
 
 test_backends("left-out columns scale a distance up", {
@@ -91,6 +95,7 @@ test_backends("a dist's values stay on the device", {
     as.matrix(d)[3:5, "Ohio"],
     as.dist(d, upper = TRUE),
     without_call(as.dist(as.matrix(d), diag = TRUE)),
+    d[],
     d[-1L],
     d[d > 100],
     `[<-`(d, 2:3, value = 0),

@@ -1,7 +1,11 @@
 neighbours_by_stats <- function(x, k, query = NULL) {
   distances <- unname(as.matrix(stats::dist(rbind(x, query))))
   diag(distances) <- Inf
-  distances <- distances[if (is.null(query)) TRUE else -seq_len(nrow(x)), seq_len(nrow(x)), drop = FALSE]
+  distances <- distances[
+    if (is.null(query)) TRUE else -seq_len(nrow(x)),
+    seq_len(nrow(x)),
+    drop = FALSE
+  ]
   nearest <- function(f) {
     matrix(apply(distances, 1L, function(row) f(row)[seq_len(k)]), ncol = k, byrow = TRUE)
   }
@@ -17,10 +21,15 @@ test_backends("neighbours are exact on hard data", {
   set.seed(1L)
   for (columns in c(1L, 3L, 20L)) {
     inputs <- hard_points(200L, columns)
-    # Here rounding alone decides among the far rows, and long sums are rounded better than stats'.
-    for (name in setdiff(names(inputs), if (columns > few_columns) c("wild", "outlier"))) {
-      x <- inputs[[name]]
-      expect_neighbours(gpu_knn(x, 4L), neighbours_by_stats(x, 4L), name)
+    for (name in names(inputs)) {
+      got <- gpu_knn(inputs[[name]], 4L)
+      want <- neighbours_by_stats(inputs[[name]], 4L)
+      # Rounding alone orders a far row's neighbours, and stats rounds a long sum more often.
+      if (columns > few_columns && name %in% c("wild", "outlier")) {
+        expect_base(got$distance, want$distance, ulps = 8, label = name)
+      } else {
+        expect_neighbours(got, want, name)
+      }
     }
   }
 })
@@ -53,7 +62,10 @@ test_backends("values whose squares overflow or underflow have neighbours too", 
   x <- random_matrix(60L, 3L)
   want <- neighbours_by_stats(x, 2L)
   for (scale in 2^c(-900, 1000)) {
-    expect_neighbours(gpu_knn(x * scale, 2L), list(index = want$index, distance = want$distance * scale))
+    expect_neighbours(
+      gpu_knn(x * scale, 2L),
+      list(index = want$index, distance = want$distance * scale)
+    )
   }
 })
 
