@@ -100,7 +100,7 @@ product_distances <- function(x, metric, rows, columns) {
   if (length(doubts) == 0L) {
     return(distances)
   }
-  cells <- cells_of(doubts, rows[2L], c(rows[1L], columns[1L]))
+  cells <- rows_and_columns(doubts, rows[2L], c(rows[1L], columns[1L]))
   redone <- direct_distances(listed_pairs(x, cells$row, x, cells$column), metric)
   mended <- assign_values(distances, doubts, redone, may_repeat = FALSE)
   discard(distances, redone, cells$row, cells$column)

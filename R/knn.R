@@ -136,7 +136,7 @@ block_neighbours <- function(points, queries, k) {
     discard(positions)
     positions <- screen_by_differences(points, queries, k)
   }
-  cells <- cells_of(positions, height, c(points$rows[1L], queries$rows[1L]))
+  cells <- rows_and_columns(positions, height, c(points$rows[1L], queries$rows[1L]))
   distances <- stored(pair_distances(listed_pairs(points$x, cells$row, queries$x, cells$column)))
   # The candidates come by query and then by index, and the sort is stable.
   ranked <- order_by_keys(list(cells$column, distances), 1, FALSE, TRUE)

@@ -7,7 +7,7 @@
 # ties, which decide hclust()'s merges.
 few_columns <- 16
 
-as_doubles <- function(x) coerce_to(without_float(x), "double", NULL)
+double_values <- function(x) coerce_to(without_float(x), "double", NULL)
 
 # Runs of at most `size` that cover `count` items.
 runs_of <- function(count, size) {
@@ -24,7 +24,7 @@ crossed_pairs <- function(x, x_rows, y, y_rows) {
   side <- function(values, rows, strides, run) {
     step <- nrow(values)
     extents <- c(x_rows[2L], y_rows[2L], run[2L])
-    as_doubles(view_values(values, extents, c(strides, step), rows[1L] + step * run[1L]))
+    double_values(view_values(values, extents, c(strides, step), rows[1L] + step * run[1L]))
   }
   list(
     count = x_rows[2L] * y_rows[2L],
@@ -37,7 +37,7 @@ crossed_pairs <- function(x, x_rows, y, y_rows) {
 listed_pairs <- function(x, i, y, j) {
   side <- function(values, rows, run) {
     starts <- (zero_based(run[2L]) + run[1L]) * nrow(values) + 1
-    as_doubles(gather_values(values, along_side(starts, c(length(rows), run[2L]), 2L) + rows))
+    double_values(gather_values(values, along_side(starts, c(length(rows), run[2L]), 2L) + rows))
   }
   list(
     count = length(i),
@@ -139,7 +139,7 @@ binary_distances <- function(pairs, may_be_missing) {
 central_values <- function(x) {
   count <- min(31, 2 * (nrow(x) %/% 32) + 1)
   step <- nrow(x) %/% count
-  taken <- as_doubles(view_values(x, c(count, ncol(x)), c(step, nrow(x)), step %/% 2))
+  taken <- double_values(view_values(x, c(count, ncol(x)), c(step, nrow(x)), step %/% 2))
   middle <- if (count > 1) select_quantiles(taken, ncol(x), 0.5, 1L, TRUE)$values else taken
   centre <- stored(apply_op("ifelse", is.finite(middle), middle, 0))
   discard(taken, middle)
@@ -148,7 +148,7 @@ central_values <- function(x) {
 
 # Lazy doubles.
 row_run <- function(x, rows) {
-  as_doubles(view_values(x, c(rows[2L], ncol(x)), c(1, nrow(x)), rows[1L]))
+  double_values(view_values(x, c(rows[2L], ncol(x)), c(1, nrow(x)), rows[1L]))
 }
 
 # A lazy matrix: a run of rows, less a value for each column.
@@ -169,7 +169,7 @@ row_products <- function(x, y) with_attributes(matrix_product("tcrossprod", x, y
 
 # list(row, column), stored, for positions from 1 in a matrix of `height` rows. They count from
 # `origin`.
-cells_of <- function(positions, height, origin = c(0, 0)) {
+rows_and_columns <- function(positions, height, origin = c(0, 0)) {
   column <- consume_op("floor", consume_op("/", positions - 1, height))
   row <- consume_op("-", positions + (origin[1L] - 1), column * height)
   list(row = stored(row), column = stored(consume_op("+", column, origin[2L])))
