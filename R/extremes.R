@@ -39,6 +39,14 @@ device_max_col <- function(m, ties.method) {
   ))
 }
 
+# The column of each row's mark, or more than the number of columns for a row that has several. Each
+# mark adds its column and that number, so one sum tells both.
+sole_marked_column <- function(marks, extents) {
+  columns <- extents[2L]
+  weights <- along_side(zero_based(columns) + (columns + 1), extents, 2L)
+  reduce_lanes(marks * weights, "sum", extents[1L], by_row = TRUE) - columns
+}
+
 # A value ties with its row's greatest if it is within 1e-5 of the row's largest finite magnitude.
 # R's generator is used only if some row has a tie.
 any_greatest <- function(values, extents) {
@@ -52,9 +60,7 @@ any_greatest <- function(values, extents) {
     magnitude <- reduce_lanes(finite, "max", rows, by_row = TRUE)
   }
   least_tied <- greatest - 1e-5 * magnitude
-  # Each tied value adds its column and the number of columns, so one sum finds it, or shows a tie.
-  marks <- along_side(zero_based(columns) + (columns + 1), extents, 2L)
-  chosen <- reduce_lanes((values >= least_tied) * marks, "sum", rows, by_row = TRUE) - columns
+  chosen <- sole_marked_column(values >= least_tied, extents)
   open <- which_values(chosen > columns)
   count <- length(open)
   if (count == 0L) {

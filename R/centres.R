@@ -1,0 +1,100 @@
+# The steps that the k-means algorithms share. Points are the rows of a bare double gpuarray, and
+# centres those of a plain matrix. A `cluster` gives each point's centre.
+
+# Each row's value of a matrix of centres, lazily.
+centre_rows <- function(centres, cluster) gpu(centres)[cluster, , drop = FALSE]
+
+# The sum of the rows in each of `count` clusters, as a plain matrix.
+cluster_sums <- function(x, cluster, count) {
+  sums <- total_groups(x, "sum", new_groups(cluster, count))$values
+  base::matrix(host_vector(sums), count)
+}
+
+cluster_sizes <- function(cluster, count) as.integer(host_vector(count_values(cluster, count)))
+
+# Joins the vectors f(rows, skipped) for blocks of rows, whose scores stay in the CPU's cache or
+# take a small share of a GPU.
+by_row_blocks <- function(x, count, f) {
+  cells <- if (is_on_cpu()) 2^19 else min(max(length(x) / 4, 2^22), 2^26)
+  span <- ceiling(cells / max(count, ncol(x)))
+  pieces <- lapply(seq(0, nrow(x) - 1, by = span), function(skipped) {
+    extents <- c(min(span, nrow(x) - skipped), ncol(x))
+    rows <- with_attributes(view_values(x, extents, c(1, nrow(x)), skipped), dim = extents)
+    f(rows, skipped)
+  })
+  if (length(pieces) == 1L) {
+    return(pieces[[1L]])
+  }
+  on.exit(do.call(discard, pieces))
+  join_values(pieces)
+}
+
+# The squared distance from each row to each centre, from their differences. A few columns are
+# added in stats' order, so that ties fall as they do there.
+direct_scores <- function(x, centres) {
+  extents <- c(nrow(x), nrow(centres))
+  centres <- gpu(centres)
+  if (ncol(x) > 16L) {
+    cube <- c(extents, ncol(x))
+    gaps <- view_values(x, cube, c(1, 0, cube[1L])) - view_values(centres, cube, c(0, 1, cube[2L]))
+    return(reduce_lanes(gaps * gaps, "sum", prod(extents), by_row = TRUE))
+  }
+  Reduce(
+    `+`,
+    lapply(seq_len(ncol(x)) - 1, function(column) {
+      gaps <- view_values(x, extents, c(1, 0), column * extents[1L]) -
+        view_values(centres, extents, c(0, 1), column * extents[2L])
+      gaps * gaps
+    })
+  )
+}
+
+# A function of a block of rows, which gives list(scores, error, stored): its squared distances to
+# the centres, a bound on each row's errors, and what to discard afterwards.
+product_scorer <- function(centres) {
+  if (ncol(centres) <= 2L) {
+    return(function(x) list(scores = direct_scores(x, centres), error = 0))
+  }
+  origin <- base::colMeans(centres)
+  shifted <- t(centres) - origin
+  squares <- base::colSums(shifted^2)
+  held <- lapply(list(origin = origin, doubled = -2 * shifted, squares = squares), gpu)
+  rounding <- 2 * (ncol(centres) + 8) * .Machine$double.eps
+  function(x) {
+    x <- x - along_side(held$origin, dim(x), 2L)
+    products <- matrix_product("%*%", x, held$doubled)
+    lengths <- reduce_lanes(x * x, "sum", nrow(x), by_row = TRUE)
+    discard(x)
+    list(
+      scores = with_attributes(products) + along_side(held$squares, dim(products), 2L) + lengths,
+      error = rounding * (lengths + max(squares)),
+      stored = products
+    )
+  }
+}
+
+# Each point's nearest centre, or the first of those that tie. `adjust(scores, points)` may scale
+# the squared distances of the points at these positions down, or set them to Inf.
+nearest_centres <- function(x, centres, adjust = function(scores, points) scores) {
+  count <- nrow(centres)
+  score <- product_scorer(centres)
+  by_row_blocks(x, count, function(block, skipped) {
+    rows <- nrow(block)
+    found <- score(block)
+    on.exit(discard(found$stored))
+    points <- zero_based(rows) + (skipped + 1)
+    scores <- adjust(found$scores, points)
+    if (is.null(found$stored)) {
+      return(as.integer(reduce_lanes(scores, "which.min", rows, by_row = TRUE)))
+    }
+    reach <- reduce_lanes(scores, "min", rows, by_row = TRUE) + 2 * found$error
+    chosen <- sole_marked_column(scores <= reach, c(rows, count))
+    open <- which_values(chosen > count)
+    if (length(open) > 0L) {
+      exact <- adjust(direct_scores(block[open, , drop = FALSE], centres), points[open])
+      winners <- reduce_lanes(exact, "which.min", length(open), by_row = TRUE)
+      chosen <- assign_values(chosen, open, winners, may_repeat = FALSE)
+    }
+    as.integer(chosen)
+  })
+}
