@@ -60,6 +60,9 @@ setMethod("diag", "gpuarray", function(x = 1, nrow, ncol, names = TRUE) {
 setGeneric("chol2inv")
 setMethod("chol2inv", "gpuarray", function(x, ...) device_chol2inv(x, ...))
 
+setGeneric("cov2cor")
+setMethod("cov2cor", "gpuarray", function(V) device_cov2cor(V))
+
 setGeneric("norm")
 setMethod("norm", c("gpuarray", "ANY"), function(x, type, ...) device_norm(x, type, ...))
 setMethod("norm", c("gpuarray", "missing"), function(x, type, ...) device_norm(x, "O", ...))

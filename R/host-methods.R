@@ -25,7 +25,6 @@ call_on_host <- function(.name, .package, ...) {
 }
 
 rle <- host_mask("rle", "base", "x")
-mahalanobis <- host_mask("mahalanobis", "stats", "x")
 
 is.vector <- mask("is.vector", "base", gpu_among("x"), quote(is_vector_but_for_class()))
 

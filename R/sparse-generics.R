@@ -19,6 +19,8 @@ setMethod("which", "gpusparse", function(x, arr.ind = FALSE, useNames = TRUE) {
   sparse_which(x, arr.ind, useNames)
 })
 
+setMethod("cov2cor", "gpusparse", function(V) stop_dense("`cov2cor`"))
+
 setMethod("drop", "gpusparse", function(x) if (any(dim(x) == 1L)) x[seq_len(nrow(x)), ] else x)
 
 # Beside an operand from Matrix, R looks for S4 methods first, and would find Matrix's for "ANY".

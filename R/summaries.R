@@ -72,16 +72,7 @@ mean.gpuarray <- function(x, trim = 0, na.rm = FALSE, ...) {
   if (trim > 0 && length(x) > 0L) trimmed_mean(x, trim, na.rm) else total(x, "mean", na.rm)
 }
 
-var <- mask("var", "stats", gpu_among("x", "y"), quote(device_var()))
 sd <- mask("sd", "stats", gpu_among("x"), quote(device_sd()))
-
-device_var <- function(x, y, na.rm, use) {
-  if (is.null(y) && missing(use) && !is.matrix(x) && has_spread(x, na.rm)) {
-    return(variance(x, na.rm))
-  }
-  arguments <- c(list(x, y, na.rm), if (!missing(use)) list(use))
-  on_host("var", arguments, stays = is.matrix(x) || is.matrix(y), from = asNamespace("stats"))
-}
 
 device_sd <- function(x, na.rm) {
   if (has_spread(x, na.rm)) {

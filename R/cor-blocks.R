@@ -1,0 +1,103 @@
+# Work on pairs of columns, in parts that bound its memory.
+
+# How many values a temporary may hold, in work on an array of `count`.
+block_cells <- function(count) max(session$least_block_cells %||% 2^21, count / 8)
+
+# Cuts `count` items into runs of at most `most`, nearly equal: a list of c(skipped, size).
+even_runs <- function(count, most) {
+  size <- ceiling(count / ceiling(count / max(1, floor(most))))
+  lapply(seq.int(0, count - 1, by = size), function(skipped) c(skipped, min(size, count - skipped)))
+}
+
+# Lazy, with no labels.
+row_range <- function(x, run) {
+  extents <- as.integer(c(run[2L], ncol(x)))
+  with_attributes(view_values(x, extents, c(1, nrow(x)), run[1L]), dim = extents)
+}
+
+# Joins the values of compute(run) for each of the `runs`.
+join_over <- function(runs, compute) {
+  if (length(runs) == 1L) {
+    return(compute(runs[[1L]]))
+  }
+  bar <- progress_bar(length(runs))
+  on.exit(bar$close())
+  parts <- lapply(seq_along(runs), function(i) {
+    part <- stored(compute(runs[[i]]))
+    bar$reach(i)
+    part
+  })
+  joined <- stored(join_values(parts))
+  do.call(discard, parts)
+  joined
+}
+
+# Adds up the lists of new arrays that compute(block) gives for each of the `blocks`.
+sum_over <- function(blocks, compute) {
+  bar <- progress_bar(length(blocks))
+  on.exit(bar$close())
+  totals <- compute(blocks[[1L]])
+  for (i in seq_along(blocks)[-1L]) {
+    terms <- compute(blocks[[i]])
+    spent <- c(totals, terms)
+    totals <- Map(function(total, term) stored(total + term), totals, terms)
+    do.call(discard, spent)
+    bar$reach(i)
+  }
+  totals
+}
+
+# The result for all pairs, from compute(left, right) for some of its columns at a time. Those are
+# runs of the columns of `x` and of `y`. A NULL `right` asks for all of a symmetric result.
+by_panels <- function(x, y, compute) {
+  extents <- as.double(pair_extents(x, y))
+  panels <- even_runs(extents[2L], block_cells(prod(extents)) / extents[1L])
+  all_rows <- c(0, extents[1L])
+  if (!is.null(y)) {
+    return(join_over(panels, function(panel) compute(all_rows, panel)))
+  }
+  if (length(panels) == 1L) {
+    return(compute(all_rows, NULL))
+  }
+  upper <- join_over(panels, function(panel) {
+    unneeded <- recycle_values(0, (extents[1L] - sum(panel)) * panel[2L])
+    join_values(list(compute(c(0, sum(panel)), panel), unneeded), panel[2L])
+  })
+  select_values(compare_indices(extents, `<=`), upper, transposed_values(upper, extents))
+}
+
+transposed_values <- function(x, extents) permute_values(x, extents, 2:1)
+
+columns_in <- function(x, run) column_range(x, run[1L], run[2L])
+
+# `result`, with the cells that are `marked` computed by compute(a, b). Column k of `a` and of `b`
+# are a pair, and both are NA in a row where either is missing.
+redo_pairs <- function(result, marked, x, y, compute) {
+  extents <- as.double(pair_extents(x, y))
+  cells <- which_values(if (is.null(y)) marked & compare_indices(extents, `<=`) else marked)
+  if (length(cells) == 0L) {
+    return(result)
+  }
+  left <- (cells - 1) %% extents[1L]
+  right <- (cells - 1) %/% extents[1L]
+  batches <- even_runs(length(cells), block_cells(length(x)) / nrow(x))
+  values <- join_over(batches, function(batch) {
+    a <- columns_at(x, view_values(left, batch[2L], 1, batch[1L]))
+    b <- columns_at(y %||% x, view_values(right, batch[2L], 1, batch[1L]))
+    on_common_rows(a, b, compute)
+  })
+  result <- assign_values(result, cells, values, may_repeat = FALSE)
+  if (is.null(y)) assign_values(result, left * extents[1L] + right + 1, values, FALSE) else result
+}
+
+on_common_rows <- function(a, b, compute) {
+  compute(select_values(is.na(b), NA, a), select_values(is.na(a), NA, b))
+}
+
+# The columns are counted from 0.
+columns_at <- function(x, columns) {
+  extents <- c(nrow(x), length(columns))
+  starts <- along_side(columns * extents[1L] + 1, extents, 2L)
+  rows <- along_side(zero_based(extents[1L]), extents, 1L)
+  with_attributes(gather_values(x, starts + rows), dim = extents)
+}
