@@ -1,7 +1,7 @@
 # Work on pairs of columns, in parts that bound its memory.
 
 # How many values a temporary may hold, in work on an array of `count`.
-block_cells <- function(count) max(session$least_block_cells %||% 2^21, count / 8)
+block_cells <- function(count) max(2^22, count / 8)
 
 # Cuts `count` items into runs of at most `most`, nearly equal: a list of c(skipped, size).
 even_runs <- function(count, most) {
@@ -63,7 +63,9 @@ by_panels <- function(x, y, compute) {
     unneeded <- recycle_values(0, (extents[1L] - sum(panel)) * panel[2L])
     join_values(list(compute(c(0, sum(panel)), panel), unneeded), panel[2L])
   })
-  select_values(compare_indices(extents, `<=`), upper, transposed_values(upper, extents))
+  lower <- transposed_values(upper, extents)
+  on.exit(discard(upper, lower))
+  stored(select_values(compare_indices(extents, `<=`), upper, lower))
 }
 
 transposed_values <- function(x, extents) permute_values(x, extents, 2:1)
@@ -86,12 +88,15 @@ redo_pairs <- function(result, marked, x, y, compute) {
     b <- columns_at(y %||% x, view_values(right, batch[2L], 1, batch[1L]))
     on_common_rows(a, b, compute)
   })
-  result <- assign_values(result, cells, values, may_repeat = FALSE)
-  if (is.null(y)) assign_values(result, left * extents[1L] + right + 1, values, FALSE) else result
+  if (is.null(y)) {
+    mirrors <- select_values(left == right, NA, left * extents[1L] + right + 1)
+    cells <- join_values(list(cells, mirrors))
+  }
+  assign_values(result, cells, values, may_repeat = FALSE)
 }
 
 on_common_rows <- function(a, b, compute) {
-  compute(select_values(is.na(b), NA, a), select_values(is.na(a), NA, b))
+  compute(where_present(a, b), where_present(b, a))
 }
 
 # The columns are counted from 0.

@@ -33,7 +33,12 @@ pairwise_kendall <- function(x, y) {
   count <- prod(pair_extents(x, y))
   redo_sorted(recycle_values(0, count), recycle_values(TRUE, count), x, y, function(a, b) {
     found <- paired_scores(a, b)
-    pair_correlations(found$scores, found$left, found$right, reduce_lanes(!is.na(a), "sum", ncol(a)))
+    pair_correlations(
+      found$scores,
+      found$left,
+      found$right,
+      reduce_lanes(!is.na(a), "sum", ncol(a))
+    )
   })
 }
 
@@ -41,12 +46,13 @@ pairwise_kendall <- function(x, y) {
 # level of count_inversions() about three for each value, after a fixed cost.
 prefers_signs <- function(x, y, products) {
   rows <- as.double(nrow(x))
-  columns <- ncol(x) + if (is.null(y)) 0 else ncol(y)
   pairs <- prod(pair_extents(x, y)) / if (is.null(y)) 2 else 1
-  by_signs <- rows^2 / 2 * products * (columns + pairs / 100)
+  by_signs <- rows^2 / 2 * products * (count_columns(x, y) + pairs / 100)
   by_sorting <- (log2(rows) + 8) * (3 * rows * pairs + 3e4)
-  session$kendall_by_signs %||% (by_signs < by_sorting)
+  by_signs < by_sorting
 }
+
+count_columns <- function(x, y) ncol(x) + if (is.null(y)) 0 else as.double(ncol(y))
 
 # By products of signs: for short columns, or many.
 
@@ -85,11 +91,10 @@ pairwise_tau_by_signs <- function(x, y) {
 # Adds up compute(signs of `x`, signs of `y`) over blocks that hold each pair of rows once.
 sum_over_signs <- function(x, y, compute) {
   rows <- nrow(x)
-  columns <- sum(pair_extents(x, y))
   twice <- function(ranks) with_attributes(join_values(list(ranks, ranks), ncol(ranks)))
   left_twice <- twice(x)
   right_twice <- if (!is.null(y)) twice(y)
-  most <- max(1024, 2 * block_cells(length(x)) / columns)
+  most <- max(1024, block_cells(length(x)) / count_columns(x, y))
   sum_over(shift_blocks(rows, most), function(block) {
     left <- shifted_signs(left_twice, rows, block)
     right <- if (!is.null(y)) shifted_signs(right_twice, rows, block)
@@ -161,10 +166,14 @@ paired_scores <- function(a, b) {
   left <- count_untied(starts_run(a))
   right <- count_untied(starts_run(gather_in_lanes(b, by_b, lanes)))
   either <- count_untied(starts_run(a) | starts_run(b))
-  list(scores = left + right - either - 2 * count_inversions(by_b, lanes), left = left, right = right)
+  list(
+    scores = left + right - either - 2 * count_inversions(by_b, lanes),
+    left = left,
+    right = right
+  )
 }
 
-# Each lane is a permutation of 1 to a length that with_even_halves() gives.
+# Each lane is a permutation of 1 to a length that with_even_halves() gives. Gives up `values`.
 #
 # A level has groups, each a permutation of 1 to `size`. It counts the inversions between a group's
 # low and high values. Then it moves a lane's low values, in order, before its high ones, which
@@ -183,10 +192,15 @@ count_inversions <- function(values, lanes) {
     highs <- scan_lanes(is_high, "cumsum", lanes)
     # The running count also holds the earlier groups' high values, and rises at this group's own.
     surplus <- groups * half * ((groups - 1) * half + (half + 1) / 2)
-    inversions <- stored(inversions + (reduce_lanes(highs, "sum", lanes) - surplus))
-    targets <- select_values(is_high, middles + highs, places - highs)
-    lowered <- values - is_high * half
-    values <- assign_values(recycle_values(0L, count), targets, lowered, may_repeat = FALSE)
+    inversions <- inversions + (reduce_lanes(highs, "sum", lanes) - surplus)
+    high_places <- middles + highs
+    low_places <- places - highs
+    targets <- select_values(is_high, high_places, low_places)
+    excess <- is_high * half
+    lowered <- values - excess
+    moved <- assign_values(recycle_values(0L, count), targets, lowered, may_repeat = FALSE)
+    discard(values, is_high, highs, high_places, low_places, targets, excess, lowered)
+    values <- moved
     size <- size / 2
   }
   inversions + inversions_in_groups(values, size, lanes)

@@ -27,12 +27,16 @@ pair_correlations <- function(products, left_squares, right_squares, counts) {
   # abs(), since a sum that has cancelled may be negative. Such a pair is redone.
   r <- snap_to_one(products / (sqrt(abs(left_squares)) * sqrt(abs(right_squares))))
   is_flat <- left_squares == 0 | right_squares == 0
-  select_values(counts < 2, NA_real_, apply_op("replace_where", is_flat, no_spread_mark, r, like = r))
+  select_values(
+    counts < 2,
+    NA_real_,
+    apply_op("replace_where", is_flat, no_spread_mark, r, like = r)
+  )
 }
 
 pairwise_pearson <- function(x, y, is_cor) {
-  left <- rescaled_moments(x)
-  right <- if (is.null(y)) left else rescaled_moments(y)
+  left <- present_moments(x)
+  right <- if (is.null(y)) left else present_moments(y)
   result <- by_panels(x, y, function(left_run, right_run) {
     masked_pearson(
       moments_in(left, left_run),
@@ -44,22 +48,34 @@ pairwise_pearson <- function(x, y, is_cor) {
   redo_pairs(result, result == doubt_mark, x, y, pearson_of_pairs(is_cor))
 }
 
-# What masked_pearson() needs of a run of columns.
-moments_in <- function(moments, run) {
-  part <- function(values) view_values(values, run[2L], 1, run[1L])
+# The `centres` of the values that are present, and which columns are `constant`. Unless all are
+# ordinary, also the `units` in which to take deviations.
+present_moments <- function(x) {
+  moments <- moments_of(x)
+  if (are_ordinary(moments, FALSE)) {
+    return(list(values = x, centres = moments$centres, constant = recycle_values(FALSE, ncol(x))))
+  }
+  moments <- rescaled_moments(x)
   list(
-    source = columns_in(moments$source, run),
-    origins = part(moments$origins),
-    centres = part(moments$centres),
-    units = part(moments$units),
-    constant = part(is_constant_column(moments$limits))
+    values = x,
+    centres = moments$origins + moments$centres * moments$units,
+    units = moments$units,
+    constant = is_constant_column(moments$limits)
+  )
+}
+
+# The same for a run of the columns.
+moments_in <- function(moments, run) {
+  c(
+    list(values = columns_in(moments$values, run)),
+    lapply(moments[names(moments) != "values"], view_values, run[2L], 1, run[1L])
   )
 }
 
 # All pairs by products, about the means of the whole columns. A pair is left in doubt if moving to
 # the means of its common rows cancels more than five bits, or if its squares may have underflowed.
 masked_pearson <- function(left, right, is_cor) {
-  extents <- pair_extents(left$source, right$source)
+  extents <- pair_extents(left$values, right$values)
   sums <- masked_sums(left, right)
   if (is.null(right)) {
     sums$right <- transposed_values(sums$left, extents)
@@ -86,8 +102,8 @@ masked_pearson <- function(left, right, is_cor) {
 
 # Over each pair's common rows: their number, and the sums of deviations, squares and products.
 masked_sums <- function(left, right) {
-  cells <- as.double(length(left$source)) + length(right$source)
-  rows <- nrow(left$source)
+  cells <- as.double(length(left$values)) + length(right$values)
+  rows <- nrow(left$values)
   # Short blocks would spend their time in adding up.
   blocks <- even_runs(rows, max(512, block_cells(cells) / cells * rows))
   sum_over(blocks, function(block) {
@@ -109,10 +125,13 @@ masked_sums <- function(left, right) {
 }
 
 masked_terms <- function(moments, block) {
-  x <- row_range(moments$source, block)
-  moments$values <- rescaled_values(x, moments$origins, moments$units)
-  is_missing <- is.na(x)
-  deviations <- select_values(is_missing, 0, deviations_of(moments))
+  moments$values <- row_range(moments$values, block)
+  deviations <- deviations_of(moments)
+  if (!is.null(moments$units)) {
+    deviations <- deviations * along_side(1 / moments$units, dim(deviations), 2L)
+  }
+  is_missing <- is.na(moments$values)
+  deviations <- select_values(is_missing, 0, deviations)
   list(present = 1 - is_missing, deviations = deviations, squares = deviations^2)
 }
 

@@ -23,14 +23,44 @@ pearson <- function(x, y, is_cor, is_pairwise) {
 column_moments <- function(x, is_pairwise) {
   # As an infinity, a missing value shows in the spread.
   moments <- moments_of(x, apply_op("pmin_na_rm", x, Inf, like = x))
-  spreads <- moments$spreads
-  is_ordinary <- spreads > 1e-140 & spreads < 1e140
-  if (is_pairwise) {
-    # For this rule alone, stats does not round the mean to a double.
-    is_ordinary <- is_ordinary & abs(moments$centres) < 2^26 * spreads
-  }
-  if (isTRUE(all(is_ordinary))) moments else rescaled_moments(x)
+  if (are_ordinary(moments, is_pairwise)) moments else rescaled_moments(x)
 }
+
+# Whether every column varies, and its squares are well in range. stats rounds a mean to a double,
+# except under the pairwise rule: that `needs_exact_centres`, to within the last digit of a spread.
+are_ordinary <- function(moments, needs_exact_centres) {
+  spreads <- moments$spreads
+  is_in_range <- spreads > 1e-140 & spreads < 1e140
+  isTRUE(all(is_in_range, if (needs_exact_centres) abs(moments$centres) < 2^26 * spreads else TRUE))
+}
+
+# A plain number for two ordinary columns, from their moments and one fused sum. Otherwise NULL.
+pearson_of_two <- function(x, y, use, is_cor) {
+  drops_rows <- !use %among% c("everything", "all.obs")
+  moments <- function(x, other) {
+    found <- reduce_lanes(if (drops_rows) where_present(x, other) else x, "scale", 1, na.rm = TRUE)
+    list(spreads = .Call(ffi_element, found, 0), centres = .Call(ffi_element, found, 1))
+  }
+  both <- Map(c, moments(x, y), moments(y, x))
+  if (!are_ordinary(both, use == "pairwise.complete.obs")) {
+    return(NULL)
+  }
+  sums <- .Call(ffi_total, (x - both$centres[1L]) * (y - both$centres[2L]), "sum", TRUE)
+  if (sums[2L] > 0 && !drops_rows) {
+    return(if (use == "everything") NA_real_)
+  }
+  covariance <- sums[1L] / (length(x) - sums[2L] - 1)
+  r <- covariance / prod(both$spreads)
+  if (!is_cor) {
+    covariance
+  } else if (abs(r) >= nearly_one) {
+    sign(r)
+  } else {
+    r
+  }
+}
+
+where_present <- function(x, other) apply_op("replace_where", is.na(other), NA, x, like = x)
 
 moments_of <- function(x, measured = x) {
   count <- ncol(x)
@@ -54,13 +84,9 @@ rescaled_moments <- function(x) {
   widths <- pmax(most - origins, origins - least, 2^-1000, na.rm = TRUE)
   units <- 2^pmin(floor(log2(widths)), 1000)
   c(
-    moments_of(rescaled_values(x, origins, units)),
+    moments_of((x - along_side(origins, dim(x), 2L)) * along_side(1 / units, dim(x), 2L)),
     list(source = x, origins = origins, units = units, limits = list(least = least, most = most))
   )
-}
-
-rescaled_values <- function(x, origins, units) {
-  (x - along_side(origins, dim(x), 2L)) * along_side(1 / units, dim(x), 2L)
 }
 
 has_infinite_value <- function(limits) limits$least == -Inf | limits$most == Inf

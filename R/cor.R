@@ -29,7 +29,11 @@ device_var <- function(x, y, na.rm, use) {
   if (is.null(y) && missing(use) && !is.matrix(x) && has_spread(x, na.rm)) {
     return(variance(x, na.rm))
   }
-  rule <- if (!missing(use)) use else if (is_flag(na.rm)) c("everything", "na.or")[1L + na.rm]
+  rule <- if (!missing(use)) {
+    use
+  } else if (is_flag(na.rm)) {
+    c("everything", "na.or")[1L + na.rm]
+  }
   labelled_association(x, y, rule, "pearson", FALSE) %||%
     association_on_host("var", c(list(x, y, na.rm), if (!missing(use)) list(use)))
 }
@@ -74,12 +78,17 @@ labelled_association <- function(x, y, use, method, is_cor) {
     text <- "not all arguments have the same length"
     stop_in_stats_words("shape", if (ranks_each_pair) text else "incompatible dimensions")
   }
-  result <- association(left, right, use, method, is_cor)
   if (!is.matrix(x) && !is.matrix(y)) {
-    return(.Call(ffi_element, result, 0))
+    return(association_of_two(left, right, use, method, is_cor))
   }
+  result <- association(left, right, use, method, is_cor)
   labels <- unname(c(side_labels(x, 2L), side_labels(y %||% x, 2L)))
   with_attributes(result, dim = pair_extents(left, right), dimnames = dense_labels(labels))
+}
+
+association_of_two <- function(x, y, use, method, is_cor) {
+  found <- if (method == "pearson") pearson_of_two(x, y %||% x, use, is_cor)
+  found %||% .Call(ffi_element, association(x, y, use, method, is_cor), 0)
 }
 
 pair_extents <- function(x, y) c(ncol(x), ncol(y %||% x))
@@ -121,7 +130,7 @@ complete_rows <- function(x, y) {
 rows_at <- function(x, rows) {
   extents <- c(length(rows), ncol(x))
   starts <- along_side(zero_based(ncol(x)) * nrow(x), extents, 2L)
-  with_attributes(gather_values(x, starts + rows), dim = extents)
+  with_attributes(stored(gather_values(x, starts + rows)), dim = extents)
 }
 
 column_ranks <- function(x, ties.method = "average") {
@@ -163,9 +172,11 @@ meets_constant_column <- function(left, right, skips_diagonal) {
   any(left$constant) && any(is_later & !left$missing)
 }
 
+nearly_one <- 1 - 4 * .Machine$double.eps
+
 # Correlations of at least `sure` in magnitude become 1 or -1. That clamps them, and gives a unit
 # diagonal without asking where a cell is. Gives up `r`.
-snap_to_one <- function(r, sure = 1 - 4 * .Machine$double.eps) {
+snap_to_one <- function(r, sure = nearly_one) {
   size <- abs(r)
   is_one <- size >= sure
   one <- sign(r)

@@ -14,7 +14,11 @@ device_cov_wt <- function(x, wt, cor, center, method) {
   chosen <- chosen_from(method, c("unbiased", "ML"))
   has_path <- is_full_matrix(data) && is_flag(cor) && !is.null(chosen)
   if (!has_path || !is_centring(center) || has_weights && !are_finite_weights(wt)) {
-    given <- c(list(x), if (has_weights) list(wt), list(cor = cor, center = center, method = method))
+    given <- c(
+      list(x),
+      if (has_weights) list(wt),
+      list(cor = cor, center = center, method = method)
+    )
     return(cov_wt_on_host(given))
   }
   values <- as_observations(data)
@@ -24,7 +28,10 @@ device_cov_wt <- function(x, wt, cor, center, method) {
   rows <- nrow(values)
   shares <- if (has_weights) shares_of(wt, rows) else 1 / rows
   if (isTRUE(center)) {
-    center <- with_attributes(reduce_lanes(values * shares, "sum", ncol(data)), names = colnames(data))
+    center <- with_attributes(
+      reduce_lanes(values * shares, "sum", ncol(data)),
+      names = colnames(data)
+    )
   } else if (!isFALSE(center) && length(center) != ncol(data)) {
     stop_in_stats_words("shape", "length of 'center' must equal the number of columns in 'x'")
   }
