@@ -103,7 +103,7 @@ sum_over_signs <- function(x, y, compute) {
   })
 }
 
-# Round a circle, each row meets those up to half way on. Only half of the rows take the shift that
+# Around a circle, each row meets those up to half way on. Only half of the rows take the shift that
 # goes exactly half way. A block is c(rows taken, shifts skipped, shifts), with `most` pairs or so.
 shift_blocks <- function(rows, most) {
   full <- (rows - 1) %/% 2

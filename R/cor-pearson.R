@@ -22,7 +22,9 @@ pearson <- function(x, y, is_cor, is_pairwise) {
 # list(values, centres, spreads), from one pass. If some column is not ordinary, rescaled_moments().
 column_moments <- function(x, is_pairwise) {
   # As an infinity, a missing value shows in the spread.
-  moments <- moments_of(x, apply_op("pmin_na_rm", x, Inf, like = x))
+  measured <- apply_op("pmin_na_rm", x, Inf, like = x)
+  moments <- moments_of(x, measured)
+  discard(measured)
   if (are_ordinary(moments, is_pairwise)) moments else rescaled_moments(x)
 }
 

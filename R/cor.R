@@ -111,13 +111,20 @@ association <- function(x, y, use, method, is_cor) {
     }
     x <- rows_at(x, rows)
     y <- if (!is.null(y)) rows_at(y, rows)
+    on.exit(discard(x, y))
   }
+  whole_association(x, y, method, is_cor, is_pairwise)
+}
+
+# From every row.
+whole_association <- function(x, y, method, is_cor, is_pairwise) {
   if (method == "kendall") {
     return(kendall(x, y, is_cor, is_pairwise))
   }
   if (method == "spearman") {
     x <- column_ranks(x)
     y <- if (!is.null(y)) column_ranks(y)
+    on.exit(discard(x, y))
   }
   pearson(x, y, is_cor, is_pairwise)
 }

@@ -1,7 +1,7 @@
 alist(
   cor = cor(A),
   cor_tall = cor(X),
-  cor_far = cor(X + 1e9),
+  cor_far = cor(X + 100),
   cor_wide = cor(A[1:20, ]),
   cor_vector = cor(X, y),
   cor_two_vectors = cor(y, y^2),
