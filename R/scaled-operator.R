@@ -4,9 +4,9 @@
 # double matrices. `hidden_size` is the norm of what they subtract after multiplying, which sets
 # their rounding errors as much as the result's norm does.
 scaled_operator <- function(x, center, scale) {
-  center <- if (isTRUE(center)) column_centres(x) else given_scaling(center, x, "center")
-  scale <- if (isTRUE(scale)) column_spreads(x, center) else given_scaling(scale, x, "scale")
-  check_scaling(center, scale)
+  used <- column_scaling(x, center, scale)
+  center <- used$center
+  scale <- used$scale
   divided <- function(values) if (is.null(scale)) values else values / scale
   products <- centred_products(x, center, !is.null(center) && dwarfs_spread(x, center, divided))
   hidden <- products$hidden
@@ -34,6 +34,14 @@ scaled_operator <- function(x, center, scale) {
     eps = rounding_unit(like),
     release = products$release
   )
+}
+
+# list(center, scale) for scale()'s arguments: doubles on the device, or NULL for FALSE.
+column_scaling <- function(x, center, scale) {
+  center <- if (isTRUE(center)) column_centres(x) else given_scaling(center, x, "center")
+  scale <- if (isTRUE(scale)) column_spreads(x, center) else given_scaling(scale, x, "scale")
+  check_scaling(center, scale)
+  list(center = center, scale = scale)
 }
 
 stored_values <- function(x) if (is_sparse(x)) sparse_parts(x)$x else x

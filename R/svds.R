@@ -28,9 +28,7 @@ gpu_svds <- function(
       "Raise `maxit` or `tol`.",
       sep = "\n"
     )
-    text <- sprintf(text, found$iterations, max(found$residuals))
-    classes <- c("kiln_warning_convergence", "kiln_warning")
-    warning(warningCondition(text, class = classes, call = entry_call()))
+    warn_unconverged(sprintf(text, found$iterations, max(found$residuals)))
   }
   leading <- function(vectors, count) in_precision_of(column_range(vectors, 0, count), like)
   used <- function(values) if (is.null(values)) FALSE else with_attributes(values, names = labels)
@@ -45,6 +43,11 @@ gpu_svds <- function(
     converged = found$converged
   )
   Filter(Negate(is.null), result)
+}
+
+warn_unconverged <- function(text) {
+  classes <- c("kiln_warning_convergence", "kiln_warning")
+  warning(warningCondition(text, class = classes, call = entry_call()))
 }
 
 whole_argument <- function(value, name, least, most) {
