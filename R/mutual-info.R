@@ -43,11 +43,10 @@ mutual_information <- function(x, y, bins, order, budget) {
       on.exit(discard(counts))
       tile_information(counts, bins, nrow(x))
     })
-    on.exit(do.call(discard, pieces))
-    join_values(pieces, across[[j]][2L])
+    join_and_discard(pieces, across[[j]][2L])
   })
-  packed <- join_values(strips)
-  do.call(discard, strips)
+  packed <- join_and_discard(strips)
+  on.exit(discard(packed), add = TRUE)
   values <- if (is_symmetric) unpacked_strips(packed, across) else packed
   factors <- along_side(left$factors, extents, 1L) * along_side(right$factors, extents, 2L)
   labels <- dense_labels(list(colnames(x), colnames(y %||% x)))
@@ -157,6 +156,8 @@ unpacked_strips <- function(packed, runs) {
   heights <- rep(extents[1L] - vapply(runs, `[`, 0, 1L), widths)
   starts <- gpu(cumsum(heights) - extents[1L] + 1)
   indices <- zero_based(extents[1L])
-  cells <- function(side) along_side(starts, extents, side) + along_side(indices, extents, 3L - side)
+  cells <- function(side) {
+    along_side(starts, extents, side) + along_side(indices, extents, 3L - side)
+  }
   gather_values(packed, select_values(compare_indices(extents, `>=`), cells(2L), cells(1L)))
 }

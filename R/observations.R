@@ -35,6 +35,12 @@ even_runs <- function(total, most) {
 # A value for each column, lazily repeated down so many `rows`.
 down_rows <- function(values, rows) view_values(values, c(rows, length(values)), c(0, 1))
 
+# join_values() of parts that are the caller's own, and of no further use.
+join_and_discard <- function(parts, columns = 1) {
+  on.exit(do.call(discard, parts))
+  join_values(parts, columns)
+}
+
 # The triangle of a QR decomposition of a finite, tall matrix with these `extents`, whose rows come
 # from `rows_at(run)`. Each column keeps its own digits, whatever the sizes of the others.
 triangle_by_panels <- function(rows_at, extents, budget = values_per_block(prod(extents))) {

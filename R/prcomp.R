@@ -147,11 +147,7 @@ dense_scores <- function(x, used, rotation) {
     on.exit(discard(panel))
     matrix_product("%*%", panel, weights)
   })
-  if (length(pieces) == 1L) {
-    return(labelled_scores(pieces[[1L]], x, rotation))
-  }
-  on.exit(do.call(discard, pieces))
-  labelled_scores(join_values(pieces, ncol(rotation)), x, rotation)
+  labelled_scores(join_and_discard(pieces, ncol(rotation)), x, rotation)
 }
 
 labelled_scores <- function(scores, x, rotation) {
