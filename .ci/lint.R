@@ -36,5 +36,15 @@ for (file in files) {
     ))
   }
 }
+
+# A second definition would silently replace the first. A later `name$part <-` is no definition.
+for (pattern in c("^R/", "^tests/testthat/helper")) {
+  code <- unlist(lapply(grep(pattern, files, value = TRUE), function(file) as.list(parse(file))))
+  is_definition <- function(x) is.call(x) && identical(x[[1L]], quote(`<-`)) && is.name(x[[2L]])
+  defined <- vapply(Filter(is_definition, code), function(x) as.character(x[[2L]]), "")
+  twice <- unique(defined[duplicated(defined)])
+  count <- count + length(twice)
+  cat(sprintf("`%s` is defined more than once\n", twice), sep = "")
+}
 cat(count, "lints in", length(files), "files\n")
 quit(status = as.integer(count > 0L))

@@ -15,18 +15,9 @@ cluster_sizes <- function(cluster, count) as.integer(host_vector(count_values(cl
 # Joins the vectors f(rows, skipped) for blocks of rows, whose scores stay in the CPU's cache or
 # take a small share of a GPU.
 by_row_blocks <- function(x, count, f) {
-  cells <- if (is_on_cpu()) 2^19 else min(max(length(x) / 4, 2^22), 2^26)
-  span <- ceiling(cells / max(count, ncol(x)))
-  pieces <- lapply(seq(0, nrow(x) - 1, by = span), function(skipped) {
-    extents <- c(min(span, nrow(x) - skipped), ncol(x))
-    rows <- with_attributes(view_values(x, extents, c(1, nrow(x)), skipped), dim = extents)
-    f(rows, skipped)
-  })
-  if (length(pieces) == 1L) {
-    return(pieces[[1L]])
-  }
-  on.exit(do.call(discard, pieces))
-  join_values(pieces)
+  cells <- if (is_on_cpu()) 2^19 else values_per_block(length(x))
+  runs <- even_runs(nrow(x), cells / max(count, ncol(x)))
+  join_and_discard(lapply(runs, function(run) f(row_range(x, run), run[1L])))
 }
 
 # The squared distance from each row to each centre, from their differences. A few columns are

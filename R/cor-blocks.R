@@ -1,57 +1,10 @@
 # Work on pairs of columns, in parts that bound its memory.
 
-# How many values a temporary may hold, in work on an array of `count`.
-block_cells <- function(count) max(2^22, count / 8)
-
-# Cuts `count` items into runs of at most `most`, nearly equal: a list of c(skipped, size).
-even_runs <- function(count, most) {
-  size <- ceiling(count / ceiling(count / max(1, floor(most))))
-  lapply(seq.int(0, count - 1, by = size), function(skipped) c(skipped, min(size, count - skipped)))
-}
-
-# Lazy, with no labels.
-row_range <- function(x, run) {
-  extents <- as.integer(c(run[2L], ncol(x)))
-  with_attributes(view_values(x, extents, c(1, nrow(x)), run[1L]), dim = extents)
-}
-
-# Joins the values of compute(run) for each of the `runs`.
-join_over <- function(runs, compute) {
-  if (length(runs) == 1L) {
-    return(compute(runs[[1L]]))
-  }
-  bar <- progress_bar(length(runs))
-  on.exit(bar$close())
-  parts <- lapply(seq_along(runs), function(i) {
-    part <- stored(compute(runs[[i]]))
-    bar$reach(i)
-    part
-  })
-  joined <- stored(join_values(parts))
-  do.call(discard, parts)
-  joined
-}
-
-# Adds up the lists of new arrays that compute(block) gives for each of the `blocks`.
-sum_over <- function(blocks, compute) {
-  bar <- progress_bar(length(blocks))
-  on.exit(bar$close())
-  totals <- compute(blocks[[1L]])
-  for (i in seq_along(blocks)[-1L]) {
-    terms <- compute(blocks[[i]])
-    spent <- c(totals, terms)
-    totals <- Map(function(total, term) stored(total + term), totals, terms)
-    do.call(discard, spent)
-    bar$reach(i)
-  }
-  totals
-}
-
 # The result for all pairs, from compute(left, right) for some of its columns at a time. Those are
 # runs of the columns of `x` and of `y`. A NULL `right` asks for all of a symmetric result.
 by_panels <- function(x, y, compute) {
   extents <- as.double(pair_extents(x, y))
-  panels <- even_runs(extents[2L], block_cells(prod(extents)) / extents[1L])
+  panels <- even_runs(extents[2L], values_per_block(prod(extents)) / extents[1L])
   all_rows <- c(0, extents[1L])
   if (!is.null(y)) {
     return(join_over(panels, function(panel) compute(all_rows, panel)))
@@ -82,7 +35,7 @@ redo_pairs <- function(result, marked, x, y, compute) {
   }
   left <- (cells - 1) %% extents[1L]
   right <- (cells - 1) %/% extents[1L]
-  batches <- even_runs(length(cells), block_cells(length(x)) / nrow(x))
+  batches <- even_runs(length(cells), values_per_block(length(x)) / nrow(x))
   values <- join_over(batches, function(batch) {
     a <- columns_at(x, view_values(left, batch[2L], 1, batch[1L]))
     b <- columns_at(y %||% x, view_values(right, batch[2L], 1, batch[1L]))

@@ -94,7 +94,7 @@ sum_over_signs <- function(x, y, compute) {
   twice <- function(ranks) with_attributes(join_values(list(ranks, ranks), ncol(ranks)))
   left_twice <- twice(x)
   right_twice <- if (!is.null(y)) twice(y)
-  most <- max(1024, block_cells(length(x)) / count_columns(x, y))
+  most <- max(1024, values_per_block(length(x)) / count_columns(x, y))
   sum_over(shift_blocks(rows, most), function(block) {
     left <- shifted_signs(left_twice, rows, block)
     right <- if (!is.null(y)) shifted_signs(right_twice, rows, block)

@@ -105,7 +105,7 @@ masked_sums <- function(left, right) {
   cells <- as.double(length(left$values)) + length(right$values)
   rows <- nrow(left$values)
   # Short blocks would spend their time in adding up.
-  blocks <- even_runs(rows, max(512, block_cells(cells) / cells * rows))
+  blocks <- even_runs(rows, max(512, values_per_block(cells) / cells * rows))
   sum_over(blocks, function(block) {
     a <- masked_terms(left, block)
     b <- if (!is.null(right)) masked_terms(right, block)

@@ -102,7 +102,7 @@ association <- function(x, y, use, method, is_cor) {
     if (is_pairwise) {
       return(pairwise_association(x, y, method, is_cor))
     }
-    rows <- complete_rows(x, y)
+    rows <- which_values(complete_marks(without_null(x, y)))
     if (length(rows) == 0L && use == "complete.obs") {
       stop_in_stats_words("argument", "no complete element pairs")
     }
@@ -127,11 +127,6 @@ whole_association <- function(x, y, method, is_cor, is_pairwise) {
     on.exit(discard(x, y))
   }
   pearson(x, y, is_cor, is_pairwise)
-}
-
-complete_rows <- function(x, y) {
-  is_complete <- function(x) reduce_lanes(is.na(x), "sum", nrow(x), by_row = TRUE) == 0
-  which_values(if (is.null(y)) is_complete(x) else is_complete(x) & is_complete(y))
 }
 
 rows_at <- function(x, rows) {

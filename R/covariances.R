@@ -144,7 +144,7 @@ device_mahalanobis <- function(x, center, cov, inverted, ...) {
   inverse <- as_observations(if (inverted) cov else inverse_of(cov, ...))
   values <- as_observations(data)
   center <- widened(center)
-  blocks <- even_runs(nrow(values), block_cells(length(values)) / ncol(values))
+  blocks <- even_runs(nrow(values), values_per_block(length(values)) / ncol(values))
   distances <- join_over(blocks, function(block) {
     deviations <- about_centre(row_range(values, block), center)
     weighted <- matrix_product("%*%", deviations, inverse)

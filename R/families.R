@@ -95,9 +95,6 @@ host_part <- function(name, part) {
   }
 }
 
-# With no attributes at all.
-bare_doubles <- function(x) as_doubles(with_attributes(x))
-
 # The family's functions, and `initialize`: a function from the variables that the family's
 # expression may read to an environment with those that it has set.
 device_family <- function(family) {

@@ -52,7 +52,7 @@ all_pairs <- function(series, budget) {
   }
   tile <- function(causes, effects, cosines) {
     found <- quick_pairs(causes, effects, cosines)
-    found <- redo_pairs(found, series, causes, effects, budget, report)
+    found <- redo_doubtful(found, series, causes, effects, budget, report)
     report(1)
     done <<- done + 1
     found
@@ -112,7 +112,7 @@ quick_pairs <- function(causes, effects, cosines) {
 }
 
 # `found` with its doubtful pairs put right. `report` is told what share of them is done.
-redo_pairs <- function(found, series, causes, effects, budget, report) {
+redo_doubtful <- function(found, series, causes, effects, budget, report) {
   total <- length(found$doubtful)
   if (total == 0L) {
     return(found)

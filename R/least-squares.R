@@ -9,9 +9,6 @@ fit_on_host <- function(name, arguments) {
   on_host(name, arguments, stays = FALSE, from = asNamespace("stats"))
 }
 
-# As a double gpuarray, with its attributes.
-as_doubles <- function(x) gpu(x, "double")
-
 is_response <- function(y, rows) {
   is_operand(y) && length(y) > 0L && NROW(y) == rows && length(dim(y)) %among% c(0L, 2L)
 }

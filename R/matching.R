@@ -30,8 +30,6 @@ device_find_interval <- function(x, vec, rightmost.closed, all.inside, left.open
   }
 }
 
-bare_doubles <- function(x) as.double(widened(x))
-
 device_match <- function(x, table, nomatch, incomparables) {
   is_plain_number <- is_operand(nomatch) &&
     length(nomatch) == 1L &&

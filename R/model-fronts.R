@@ -33,8 +33,6 @@ finished_model <- function(fit, inputs, class, parts) {
   structure(fit, class = class)
 }
 
-without_null <- function(...) Filter(Negate(is.null), list(...))
-
 gpu_lm <- function(
   formula,
   data,

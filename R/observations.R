@@ -22,25 +22,6 @@ observation_matrix <- function(x, name) {
   with_attributes(gpu(x), dim = extents, dimnames = labels)
 }
 
-# How many values a block may hold, in a job whose input and output have `values` in all.
-values_per_block <- function(values) min(max(values / 16, 2^21), 2^25)
-
-# Cuts `total` things into nearly equal runs of at most `most`, but at least one: a list of
-# c(how many come before, how many).
-even_runs <- function(total, most) {
-  size <- ceiling(total / ceiling(total / max(floor(most), 1)))
-  lapply(seq(0, total - 1, by = size), function(skipped) c(skipped, min(size, total - skipped)))
-}
-
-# A value for each column, lazily repeated down so many `rows`.
-down_rows <- function(values, rows) view_values(values, c(rows, length(values)), c(0, 1))
-
-# join_values() of parts that are the caller's own, and of no further use.
-join_and_discard <- function(parts, columns = 1) {
-  on.exit(do.call(discard, parts))
-  join_values(parts, columns)
-}
-
 # The triangle of a QR decomposition of a finite, tall matrix with these `extents`, whose rows come
 # from `rows_at(run)`. Each column keeps its own digits, whatever the sizes of the others.
 triangle_by_panels <- function(rows_at, extents, budget = values_per_block(prod(extents))) {

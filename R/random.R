@@ -151,10 +151,10 @@ as_parameter <- function(x, n) {
   if (!is_operand(x)) {
     x <- as.double(unclass(host_vector(x)))
   }
-  if (length(x) == 1L && !is_gpu(x)) as.double(x) else as_doubles(x, n)
+  if (length(x) == 1L && !is_gpu(x)) as.double(x) else recycled_doubles(x, n)
 }
 
-as_doubles <- function(x, n) gpu(recycle_values(x, n), "double")
+recycled_doubles <- function(x, n) gpu(recycle_values(x, n), "double")
 
 reciprocal <- function(rate) {
   if (!is.null(rate) && !holds_numbers(rate)) {

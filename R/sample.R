@@ -55,7 +55,7 @@ as_weights <- function(prob, n, needed) {
   if (length(prob) != n) {
     refuse_sample("incorrect number of probabilities")
   }
-  weights <- as_doubles(prob, n)
+  weights <- recycled_doubles(prob, n)
   positive <- sum(weights > 0)
   if (is.na(positive) || !all(is_size(weights))) {
     first <- host(gather_values(weights, recycle_values(which_values(is_bad_weight(weights)), 1)))

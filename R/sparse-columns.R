@@ -66,9 +66,6 @@ starts_among <- function(p, positions) {
   abs(locate_cells(whole, p, recycle_values(0L, length(p))))
 }
 
-# Stores a lazy array, so that it no longer keeps its sources alive.
-stored <- function(values) .Call(ffi_sync, values)
-
 have_same_cells <- function(x, y) length(x$i) == length(y$i) && all(x$p == y$p) && all(x$i == y$i)
 
 # The cells that both store, and each one's values there: list(i, p, left, right).

@@ -1,13 +1,5 @@
 # The transpose of a sparse matrix, and its products with dense ones.
 
-# Frees arrays without waiting for a collection. Whatever shares their handles turns to NA, so they
-# must be the caller's own. Lazy arrays that were made from them keep their values.
-discard <- function(...) {
-  for (x in list(...)) {
-    .Call(ffi_discard, x)
-  }
-}
-
 t.gpusparse <- function(x) {
   parts <- held_parts(x)
   rows <- dim(x)[1L]

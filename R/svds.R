@@ -93,23 +93,6 @@ private_draws <- function() {
   }
 }
 
-# A function that collects once garbage may exceed `allowance` bytes. The pool alone would let it
-# grow to a good part of the device, whatever the size of the problem.
-garbage_watch <- function(allowance) {
-  in_use <- function() .Call(ffi_current_device)$in_use
-  after_minor <- after_full <- in_use()
-  function() {
-    if (in_use() - after_minor > allowance) {
-      collect_garbage(full = FALSE)
-      if (in_use() - after_full > 2 * allowance) {
-        collect_garbage(full = TRUE)
-        after_full <<- in_use()
-      }
-      after_minor <<- in_use()
-    }
-  }
-}
-
 scaled_triplets <- function(x, center, scale, count, tol, maxit) {
   operator <- scaled_operator(x, center, scale)
   on.exit(operator$release())

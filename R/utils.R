@@ -5,6 +5,8 @@
 # In the namespace `%in%` is a mask, which costs time and cannot run while the package is built.
 `%among%` <- function(x, set) base::match(x, set, 0L) > 0L
 
+without_null <- function(...) Filter(Negate(is.null), list(...))
+
 is_flag <- function(x) is.logical(x) && length(x) == 1L && !is.object(x) && !is.na(x)
 
 is_one_number <- function(x) is.numeric(x) && length(x) == 1L && !is.object(x) && !is.na(x)

@@ -93,3 +93,9 @@ widened <- function(x) with_attributes(without_float(x))
 in_precision_of <- function(result, x) {
   if (is.double(result) && is_float(x)) .Call(ffi_with_precision, result, TRUE) else result
 }
+
+# As a double gpuarray, with its attributes.
+as_doubles <- function(x) gpu(x, "double")
+
+# The same with no attributes.
+bare_doubles <- function(x) as_doubles(with_attributes(x))

@@ -8,7 +8,7 @@ with_replaced <- function(name, replacement, code) {
   code
 }
 
-with_small_blocks <- function(code) with_replaced("block_cells", function(count) 24, code)
+with_small_blocks <- function(code) with_replaced("values_per_block", function(count) 24, code)
 
 with_holes <- function(x, share = 0.2) replace(x, stats::runif(length(x)) < share, NA)
 

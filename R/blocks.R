@@ -1,0 +1,84 @@
+# Work in parts, which bounds its memory.
+
+# Stores a lazy array, so that it no longer keeps its sources alive.
+stored <- function(values) .Call(ffi_sync, values)
+
+# Frees arrays without waiting for a collection. Whatever shares their handles turns to NA, so they
+# must be the caller's own. Lazy arrays that were made from them keep their values.
+discard <- function(...) {
+  for (x in list(...)) {
+    .Call(ffi_discard, x)
+  }
+}
+
+# How many values a block may hold, in a job whose input and output have `values` in all.
+values_per_block <- function(values) min(max(values / 16, 2^21), 2^25)
+
+# Cuts `total` things into nearly equal runs of at most `most`, but at least one: a list of
+# c(how many come before, how many).
+even_runs <- function(total, most) {
+  size <- ceiling(total / ceiling(total / max(floor(most), 1)))
+  lapply(seq(0, total - 1, by = size), function(skipped) c(skipped, min(size, total - skipped)))
+}
+
+# A value for each column, lazily repeated down so many `rows`.
+down_rows <- function(values, rows) view_values(values, c(rows, length(values)), c(0, 1))
+
+# join_values() of parts that are the caller's own, and of no further use.
+join_and_discard <- function(parts, columns = 1) {
+  on.exit(do.call(discard, parts))
+  join_values(parts, columns)
+}
+
+# Lazy, with no labels.
+row_range <- function(x, run) {
+  extents <- as.integer(c(run[2L], ncol(x)))
+  with_attributes(view_values(x, extents, c(1, nrow(x)), run[1L]), dim = extents)
+}
+
+# Joins the values of compute(run) for each of the `runs`.
+join_over <- function(runs, compute) {
+  if (length(runs) == 1L) {
+    return(compute(runs[[1L]]))
+  }
+  bar <- progress_bar(length(runs))
+  on.exit(bar$close())
+  parts <- lapply(seq_along(runs), function(i) {
+    part <- stored(compute(runs[[i]]))
+    bar$reach(i)
+    part
+  })
+  stored(join_and_discard(parts))
+}
+
+# Adds up the lists of new arrays that compute(block) gives for each of the `blocks`.
+sum_over <- function(blocks, compute) {
+  bar <- progress_bar(length(blocks))
+  on.exit(bar$close())
+  totals <- compute(blocks[[1L]])
+  for (i in seq_along(blocks)[-1L]) {
+    terms <- compute(blocks[[i]])
+    spent <- c(totals, terms)
+    totals <- Map(function(total, term) stored(total + term), totals, terms)
+    do.call(discard, spent)
+    bar$reach(i)
+  }
+  totals
+}
+
+# A function that collects once garbage may exceed `allowance` bytes. The pool alone would let it
+# grow to a good part of the device, whatever the size of the problem.
+garbage_watch <- function(allowance) {
+  in_use <- function() .Call(ffi_current_device)$in_use
+  after_minor <- after_full <- in_use()
+  function() {
+    if (in_use() - after_minor > allowance) {
+      collect_garbage(full = FALSE)
+      if (in_use() - after_full > 2 * allowance) {
+        collect_garbage(full = TRUE)
+        after_full <<- in_use()
+      }
+      after_minor <<- in_use()
+    }
+  }
+}
