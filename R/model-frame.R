@@ -17,11 +17,21 @@ as_frame <- function(columns, row.names) {
   structure(columns, row.names = row.names, class = "data.frame")
 }
 
-# gpu() makes a matrix of a data frame. This undoes that, with views.
+# A list, an environment or NULL.
 model_data <- function(data) {
-  if (!is_gpu(data)) {
-    return(data)
+  if (is_gpu(data)) {
+    frame_of_columns(data)
+  } else if (is.object(data) && !is.data.frame(data) && !is.environment(data)) {
+    as.data.frame(data)
+  } else if (is.array(data)) {
+    stop(stats_message("'data' must be a data.frame, not a matrix or an array"), domain = NA)
+  } else {
+    data
   }
+}
+
+# gpu() makes a matrix of a data frame. This undoes that, with views.
+frame_of_columns <- function(data) {
   if (!is.matrix(data) || is.null(colnames(data))) {
     stop_kiln("argument", "A gpuarray in `data` must be a matrix with column names.")
   }

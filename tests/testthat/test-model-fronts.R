@@ -87,6 +87,15 @@ test_backends("gpu_glm() gives the object of glm()", {
   expect_error(gpu_glm(k ~ u, list(), data), "family", class = "kiln_error_argument")
 })
 
+test_backends("tables and time series serve as data", {
+  expect_same_fit(
+    gpu_glm(Freq ~ ., poisson, HairEyeColor),
+    stats::glm(Freq ~ ., poisson, HairEyeColor)
+  )
+  expect_same_fit(gpu_lm(DAX ~ ., EuStockMarkets), stats::lm(DAX ~ ., EuStockMarkets))
+  expect_same_fit(gpu_lm(dist ~ ., as.matrix(cars)), stats::lm(dist ~ ., as.matrix(cars)))
+})
+
 test_backends("the methods of stats agree on fits of gpuarrays", {
   held <- device_frame(airquality)
   new <- airquality[c(1L, 7L, 70L), ]
