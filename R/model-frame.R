@@ -83,9 +83,15 @@ choose_cases <- function(frame, subset, action) {
 }
 
 # The model frame for a `call` of gpu_lm() or gpu_glm(), given the values of some of its arguments.
-# `data` is NULL where it is missing.
-model_frame <- function(call, formula, data, na.action) {
-  data <- model_data(data)
+# `formula` and `data` are NULL where they are missing.
+model_frame <- function(call, formula, data, na.action, caller) {
+  # Data that come alone are their own formula.
+  is_alone <- is.null(formula) || is.null(data) && (is.data.frame(formula) || is_gpu(formula))
+  data <- model_data(if (is_alone) data %||% formula else data)
+  if (is_alone && is.data.frame(data) && !is.null(attr(data, "terms"))) {
+    return(data)
+  }
+  formula <- stats::as.formula(if (is_alone) data else formula, caller)
   # terms() would make a data frame of a list, and so download it.
   names_only <- if (is.list(data) && !is.data.frame(data)) {
     as_frame(lapply(data[nzchar(names(data))], function(x) logical()), integer())

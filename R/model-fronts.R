@@ -52,11 +52,12 @@ gpu_lm <- function(
   tol = 1e-7
 ) {
   call <- match.call()
+  caller <- parent.frame()
   check_fit_method(method, "qr")
-  formula <- stats::as.formula(formula, parent.frame())
+  formula <- if (!missing(formula)) formula
   data <- if (!missing(data)) data
   action <- if (missing(na.action)) default_na_action(data) else na.action
-  frame <- as_own_conditions(model_frame(call, formula, data, action))
+  frame <- as_own_conditions(model_frame(call, formula, data, action, caller))
   if (method == "model.frame") {
     return(frame)
   }
@@ -149,11 +150,10 @@ gpu_glm <- function(
   check_fit_method(method, "glm.fit")
   family <- as_own_conditions(as_family(family, caller))
   control <- as_own_conditions(do.call(stats::glm.control, control))
-  given_formula <- formula
-  formula <- stats::as.formula(formula, caller)
+  force(formula)
   data <- if (!missing(data)) data
   action <- if (missing(na.action)) default_na_action(data) else na.action
-  frame <- as_own_conditions(model_frame(call, formula, data, action))
+  frame <- as_own_conditions(model_frame(call, formula, data, action, caller))
   if (method == "model.frame") {
     return(frame)
   }
@@ -203,7 +203,7 @@ gpu_glm <- function(
     ),
     list(
       call = call,
-      formula = given_formula,
+      formula = formula,
       terms = inputs$terms,
       data = data %||% environment(formula),
       offset = inputs$offset,

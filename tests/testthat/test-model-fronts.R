@@ -96,6 +96,18 @@ test_backends("tables and time series serve as data", {
   expect_same_fit(gpu_lm(dist ~ ., as.matrix(cars)), stats::lm(dist ~ ., as.matrix(cars)))
 })
 
+test_backends("a data frame or a model frame serves as the formula", {
+  speed <- dist <- 1:50 # Not to be taken for the columns.
+  want <- stats::lm(cars)
+  expect_same_fit(gpu_lm(cars), want)
+  expect_same_fit(gpu_lm(data = device_frame(cars)), want)
+  expect_equal(coef(gpu_lm(gpu(cars))), coef(want))
+  expect_same_fit(gpu_glm(cars), stats::glm(cars))
+  frame <- stats::model.frame(log(dist) ~ speed, cars, weights = speed)
+  expect_same_fit(gpu_lm(frame), stats::lm(frame))
+  expect_error(gpu_lm(), class = "kiln_error_argument")
+})
+
 test_backends("the methods of stats agree on fits of gpuarrays", {
   held <- device_frame(airquality)
   new <- airquality[c(1L, 7L, 70L), ]
