@@ -118,7 +118,11 @@ frame_response <- function(frame) {
   y <- frame[[1L]]
   if (!is_device_variable(y)) {
     y <- stats::model.response(frame)
-    return(if (can_store(y) && !is_operand(y)) `attr<-`(unclass(y), "tsp", NULL) else y)
+    if (is.factor(y)) {
+      return(y)
+    }
+    y <- `attr<-`(unclass(y), "tsp", NULL)
+    return(if (length(dim(y)) == 1L) c(y) else y)
   }
   labels <- as.character(attr(frame, "row.names"))
   if (NCOL(y) == 1L) {
@@ -131,6 +135,9 @@ frame_response <- function(frame) {
 # A variable such as "(weights)", as a bare vector or NULL.
 frame_numbers <- function(frame, name) {
   values <- frame[[sprintf("(%s)", name)]]
+  if (!is_gpu(values)) {
+    values <- as.vector(values)
+  }
   if (!is.null(values) && !is.numeric(values)) {
     stop_kiln("type", sprintf(stats_message("'%s' must be a numeric vector"), name))
   }
@@ -138,8 +145,10 @@ frame_numbers <- function(frame, name) {
 }
 
 frame_offset <- function(frame) {
-  places <- c(base::which(names(frame) == "(offset)"), attr(attr(frame, "terms"), "offset"))
-  parts <- lapply(.subset(frame, places), function(x) {
+  in_formula <- lapply(.subset(frame, attr(attr(frame, "terms"), "offset")), function(x) {
+    if (is.logical(x)) x + 0 else x
+  })
+  parts <- lapply(c(.subset(frame, names(frame) == "(offset)"), in_formula), function(x) {
     if (!is.numeric(x)) {
       stop_in_stats_words("type", "'offset' must be numeric")
     }

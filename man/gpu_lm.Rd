@@ -61,8 +61,8 @@ gpu_glm(formula, family = stats::gaussian, data, weights, subset, na.action,
 }
 \section{Differences from stats}{
   \itemize{
-    \item \code{gpu_lm()} refuses a factor as its response.
-    \item A response loses its class, such as that of \code{I()} or of a time series.
+    \item \code{gpu_lm()} refuses a factor, text or complex numbers as its response.
+    \item A response loses its class, such as that of \code{I()}, a date or a duration.
     \item The part of \code{qr} past the rank is rounding noise, and differs. See
       \link{kiln-algebra} for the rank itself.
   }

@@ -108,6 +108,20 @@ test_backends("a data frame or a model frame serves as the formula", {
   expect_error(gpu_lm(), class = "kiln_error_argument")
 })
 
+test_backends("dates, durations and tables of one side serve as numbers", {
+  set.seed(5L)
+  data <- mixed_data(20L)
+  data$wait <- data$day - as.Date("2020-01-01")
+  data$means <- tapply(data$y, 1:20, mean)
+  numbers <- function(fit) lapply(host(fit)[c("coefficients", "fitted.values")], as.vector)
+  for (formula in c(day ~ u, wait ~ u, means ~ u)) {
+    expect_equal(numbers(gpu_lm(formula, data)), numbers(stats::lm(formula, data)))
+    expect_equal(numbers(gpu_glm(formula, data = data)), numbers(stats::lm(formula, data)))
+  }
+  expect_front_like_stats(lm(y ~ u + offset(yes), data, weights = wait))
+  expect_front_like_stats(lm(y ~ u, data, offset = yes))
+})
+
 test_backends("the methods of stats agree on fits of gpuarrays", {
   held <- device_frame(airquality)
   new <- airquality[c(1L, 7L, 70L), ]
