@@ -67,7 +67,9 @@ choose_cases <- function(frame, subset, action) {
   is_held <- vapply(frame, is_device_variable, NA)
   columns <- unclass(frame)
   complete <- complete_marks(columns[is_held])
-  if (is.null(subset) && is.null(complete) && !anyNA(columns[!is_held], recursive = TRUE)) {
+  # Even with nothing to omit, na.omit() makes plain vectors of time series.
+  is_ready <- function(x) !anyNA(x) && !stats::is.ts(x)
+  if (is.null(subset) && is.null(complete) && all(vapply(columns[!is_held], is_ready, NA))) {
     return(frame)
   }
   stand_ins <- list(seq_len(nrow(frame)), if (!is.null(complete)) host_vector(complete | NA))

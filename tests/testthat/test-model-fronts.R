@@ -93,6 +93,7 @@ test_backends("tables and time series serve as data", {
     stats::glm(Freq ~ ., poisson, HairEyeColor)
   )
   expect_same_fit(gpu_lm(DAX ~ ., EuStockMarkets), stats::lm(DAX ~ ., EuStockMarkets))
+  expect_front_like_stats(lm(y ~ ., freeny))
   expect_same_fit(gpu_lm(dist ~ ., as.matrix(cars)), stats::lm(dist ~ ., as.matrix(cars)))
 })
 
