@@ -99,8 +99,9 @@ device_bare_fit <- function(x, y, tol) {
 }
 
 has_lm_path <- function(x, y, offset, method, tol, singular.ok) {
+  is_like_y <- NCOL(y) > 1L && is_operand(offset) && identical(dim(offset), dim(y))
   has_fit_path(x, y, tol) &&
-    (is.null(offset) || is_response(offset, nrow(x)) && NCOL(offset) %among% c(1L, NCOL(y))) &&
+    (is.null(offset) || is_case_vector(offset, nrow(x)) || is_like_y) &&
     identical(method, "qr") &&
     is_flag(singular.ok)
 }

@@ -47,6 +47,8 @@ test_backends("the linear fitters take odd shapes, and refuse what stats refuses
     }
   }
   expect_fit_like_stats("lm.fit", x, y, tol = 0.5)
+  expect_fit_like_stats("lm.wfit", x, y, 1:9, offset = cbind(y^2))
+  expect_fit_like_stats("lm.fit", x, cbind(y, -y), offset = x[, c(2L, 4L)]^2)
   expect_fit_like_stats("lm.fit", x, y, method = "other")
   expect_warning(lm.fit(gpu(x), y, unknown = 1), "lm.fit\\(gpu\\(x\\).*unknown.*disregarded")
   for (w in list(rep(0, 9L), c(-1, 2:9), c(NA, 2:9), c(Inf, 2:9), 1:3, y > 0)) {
