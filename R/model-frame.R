@@ -87,6 +87,9 @@ choose_cases <- function(frame, subset, action) {
 # The model frame for a `call` of gpu_lm() or gpu_glm(), given the values of some of its arguments.
 # `formula` and `data` are NULL where they are missing.
 model_frame <- function(call, formula, data, na.action, caller) {
+  if (is.null(data) && inherits(formula, "lm")) {
+    return(stats::model.frame(formula))
+  }
   # Data that come alone are their own formula.
   is_alone <- is.null(formula) || is.null(data) && (is.data.frame(formula) || is_gpu(formula))
   data <- model_data(if (is_alone) data %||% formula else data)

@@ -97,10 +97,11 @@ test_backends("tables and time series serve as data", {
   expect_same_fit(gpu_lm(dist ~ ., as.matrix(cars)), stats::lm(dist ~ ., as.matrix(cars)))
 })
 
-test_backends("a data frame or a model frame serves as the formula", {
+test_backends("a data frame, a model frame or a fit serves as the formula", {
   speed <- dist <- 1:50 # Not to be taken for the columns.
   want <- stats::lm(cars)
   expect_same_fit(gpu_lm(cars), want)
+  expect_same_fit(gpu_lm(want), want)
   expect_same_fit(gpu_lm(data = device_frame(cars)), want)
   expect_equal(coef(gpu_lm(gpu(cars))), coef(want))
   expect_same_fit(gpu_glm(cars), stats::glm(cars))
