@@ -29,8 +29,9 @@ gpu_glm(formula, family = stats::gaussian, data, weights, subset, na.action,
 \arguments{
   \item{formula, subset, weights, na.action, offset, contrasts, singular.ok, model, x, y, qr}{as in
     \code{\link[stats]{lm}()}.}
-  \item{data}{a data frame, list or environment, whose variables may be gpuarrays; or a gpuarray
-    matrix with column names, such as \code{gpu()} makes of a numeric data frame.}
+  \item{data}{a data frame, list or environment, whose variables may be gpuarrays; a gpuarray
+    matrix with column names, such as \code{gpu()} makes of a numeric data frame; or an object that
+    \code{as.data.frame()} takes, such as a table or a time series.}
   \item{method}{the default, or \code{"model.frame"} for the model frame alone.}
   \item{tol}{the tolerance for aliased columns, as in \code{\link[stats]{lm.fit}()}.}
   \item{family, start, etastart, mustart, control, \dots}{as in \code{\link[stats]{glm}()}.}
@@ -64,7 +65,10 @@ gpu_glm(formula, family = stats::gaussian, data, weights, subset, na.action,
     \item \code{gpu_lm()} refuses a factor, text or complex numbers as its response.
     \item A response loses its class, such as that of \code{I()}, a date or a duration.
     \item The part of \code{qr} past the rank is rounding noise, and differs. See
-      \link{kiln-algebra} for the rank itself.
+      \link{kiln-algebra} for the rank itself. With factors, rounding may also flip the sign of a
+      row of R and of its effect.
+    \item A GLM whose means end within rounding of a boundary, as with \code{binomial("log")}, may
+      stop at another iteration or with other warnings.
   }
 }
 \examples{
