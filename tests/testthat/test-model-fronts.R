@@ -87,6 +87,43 @@ test_backends("gpu_glm() gives the object of glm()", {
   expect_error(gpu_glm(k ~ u, list(), data), "family", class = "kiln_error_argument")
 })
 
+test_backends("tables and time series serve as data", {
+  expect_same_fit(
+    gpu_glm(Freq ~ ., poisson, HairEyeColor),
+    stats::glm(Freq ~ ., poisson, HairEyeColor)
+  )
+  expect_same_fit(gpu_lm(DAX ~ ., EuStockMarkets), stats::lm(DAX ~ ., EuStockMarkets))
+  expect_front_like_stats(lm(y ~ ., freeny))
+  expect_same_fit(gpu_lm(dist ~ ., as.matrix(cars)), stats::lm(dist ~ ., as.matrix(cars)))
+})
+
+test_backends("a data frame, a model frame or a fit serves as the formula", {
+  speed <- dist <- 1:50 # Not to be taken for the columns.
+  want <- stats::lm(cars)
+  expect_same_fit(gpu_lm(cars), want)
+  expect_same_fit(gpu_lm(want), want)
+  expect_same_fit(gpu_lm(data = device_frame(cars)), want)
+  expect_equal(coef(gpu_lm(gpu(cars))), coef(want))
+  expect_same_fit(gpu_glm(cars), stats::glm(cars))
+  frame <- stats::model.frame(log(dist) ~ speed, cars, weights = speed)
+  expect_same_fit(gpu_lm(frame), stats::lm(frame))
+  expect_error(gpu_lm(), class = "kiln_error_argument")
+})
+
+test_backends("dates, durations and tables of one side serve as numbers", {
+  set.seed(5L)
+  data <- mixed_data(20L)
+  data$wait <- data$day - as.Date("2020-01-01")
+  data$means <- tapply(data$y, 1:20, mean)
+  numbers <- function(fit) lapply(host(fit)[c("coefficients", "fitted.values")], as.vector)
+  for (formula in c(day ~ u, wait ~ u, means ~ u)) {
+    expect_equal(numbers(gpu_lm(formula, data)), numbers(stats::lm(formula, data)))
+    expect_equal(numbers(gpu_glm(formula, data = data)), numbers(stats::lm(formula, data)))
+  }
+  expect_front_like_stats(lm(y ~ u + offset(yes), data, weights = wait))
+  expect_front_like_stats(lm(y ~ u, data, offset = yes))
+})
+
 test_backends("the methods of stats agree on fits of gpuarrays", {
   held <- device_frame(airquality)
   new <- airquality[c(1L, 7L, 70L), ]
