@@ -17,11 +17,21 @@ as_frame <- function(columns, row.names) {
   structure(columns, row.names = row.names, class = "data.frame")
 }
 
-# gpu() makes a matrix of a data frame. This undoes that, with views.
+# A list, an environment or NULL.
 model_data <- function(data) {
-  if (!is_gpu(data)) {
-    return(data)
+  if (is_gpu(data)) {
+    frame_of_columns(data)
+  } else if (is.object(data) && !is.data.frame(data) && !is.environment(data)) {
+    as.data.frame(data)
+  } else if (is.array(data)) {
+    stop(stats_message("'data' must be a data.frame, not a matrix or an array"), domain = NA)
+  } else {
+    data
   }
+}
+
+# gpu() makes a matrix of a data frame. This undoes that, with views.
+frame_of_columns <- function(data) {
   if (!is.matrix(data) || is.null(colnames(data))) {
     stop_kiln("argument", "A gpuarray in `data` must be a matrix with column names.")
   }
@@ -57,7 +67,9 @@ choose_cases <- function(frame, subset, action) {
   is_held <- vapply(frame, is_device_variable, NA)
   columns <- unclass(frame)
   complete <- complete_marks(columns[is_held])
-  if (is.null(subset) && is.null(complete) && !anyNA(columns[!is_held], recursive = TRUE)) {
+  # Even with nothing to omit, na.omit() makes plain vectors of time series.
+  is_ready <- function(x) !anyNA(x) && !stats::is.ts(x)
+  if (is.null(subset) && is.null(complete) && all(vapply(columns[!is_held], is_ready, NA))) {
     return(frame)
   }
   stand_ins <- list(seq_len(nrow(frame)), if (!is.null(complete)) host_vector(complete | NA))
@@ -73,9 +85,18 @@ choose_cases <- function(frame, subset, action) {
 }
 
 # The model frame for a `call` of gpu_lm() or gpu_glm(), given the values of some of its arguments.
-# `data` is NULL where it is missing.
-model_frame <- function(call, formula, data, na.action) {
-  data <- model_data(data)
+# `formula` and `data` are NULL where they are missing.
+model_frame <- function(call, formula, data, na.action, caller) {
+  if (is.null(data) && inherits(formula, "lm")) {
+    return(stats::model.frame(formula))
+  }
+  # Data that come alone are their own formula.
+  is_alone <- is.null(formula) || is.null(data) && (is.data.frame(formula) || is_gpu(formula))
+  data <- model_data(if (is_alone) data %||% formula else data)
+  if (is_alone && is.data.frame(data) && !is.null(attr(data, "terms"))) {
+    return(data)
+  }
+  formula <- stats::as.formula(if (is_alone) data else formula, caller)
   # terms() would make a data frame of a list, and so download it.
   names_only <- if (is.list(data) && !is.data.frame(data)) {
     as_frame(lapply(data[nzchar(names(data))], function(x) logical()), integer())
@@ -102,7 +123,11 @@ frame_response <- function(frame) {
   y <- frame[[1L]]
   if (!is_device_variable(y)) {
     y <- stats::model.response(frame)
-    return(if (can_store(y) && !is_operand(y)) `attr<-`(unclass(y), "tsp", NULL) else y)
+    if (is.factor(y)) {
+      return(y)
+    }
+    y <- `attr<-`(unclass(y), "tsp", NULL)
+    return(if (length(dim(y)) == 1L) c(y) else y)
   }
   labels <- as.character(attr(frame, "row.names"))
   if (NCOL(y) == 1L) {
@@ -115,6 +140,9 @@ frame_response <- function(frame) {
 # A variable such as "(weights)", as a bare vector or NULL.
 frame_numbers <- function(frame, name) {
   values <- frame[[sprintf("(%s)", name)]]
+  if (!is_gpu(values)) {
+    values <- as.vector(values)
+  }
   if (!is.null(values) && !is.numeric(values)) {
     stop_kiln("type", sprintf(stats_message("'%s' must be a numeric vector"), name))
   }
@@ -122,8 +150,10 @@ frame_numbers <- function(frame, name) {
 }
 
 frame_offset <- function(frame) {
-  places <- c(base::which(names(frame) == "(offset)"), attr(attr(frame, "terms"), "offset"))
-  parts <- lapply(.subset(frame, places), function(x) {
+  in_formula <- lapply(.subset(frame, attr(attr(frame, "terms"), "offset")), function(x) {
+    if (is.logical(x)) x + 0 else x
+  })
+  parts <- lapply(c(.subset(frame, names(frame) == "(offset)"), in_formula), function(x) {
     if (!is.numeric(x)) {
       stop_in_stats_words("type", "'offset' must be numeric")
     }

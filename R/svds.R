@@ -28,9 +28,7 @@ gpu_svds <- function(
       "Raise `maxit` or `tol`.",
       sep = "\n"
     )
-    text <- sprintf(text, found$iterations, max(found$residuals))
-    classes <- c("kiln_warning_convergence", "kiln_warning")
-    warning(warningCondition(text, class = classes, call = entry_call()))
+    warn_unconverged(sprintf(text, found$iterations, max(found$residuals)))
   }
   leading <- function(vectors, count) in_precision_of(column_range(vectors, 0, count), like)
   used <- function(values) if (is.null(values)) FALSE else with_attributes(values, names = labels)
@@ -45,6 +43,11 @@ gpu_svds <- function(
     converged = found$converged
   )
   Filter(Negate(is.null), result)
+}
+
+warn_unconverged <- function(text) {
+  classes <- c("kiln_warning_convergence", "kiln_warning")
+  warning(warningCondition(text, class = classes, call = entry_call()))
 }
 
 whole_argument <- function(value, name, least, most) {
@@ -87,23 +90,6 @@ private_draws <- function() {
   function(rows, columns) {
     key <<- key + 1
     with_attributes(draw("draw_normal", as.double(rows) * columns, key), dim = c(rows, columns))
-  }
-}
-
-# A function that collects once garbage may exceed `allowance` bytes. The pool alone would let it
-# grow to a good part of the device, whatever the size of the problem.
-garbage_watch <- function(allowance) {
-  in_use <- function() .Call(ffi_current_device)$in_use
-  after_minor <- after_full <- in_use()
-  function() {
-    if (in_use() - after_minor > allowance) {
-      collect_garbage(full = FALSE)
-      if (in_use() - after_full > 2 * allowance) {
-        collect_garbage(full = TRUE)
-        after_full <<- in_use()
-      }
-      after_minor <<- in_use()
-    }
   }
 }
 
