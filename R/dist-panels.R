@@ -67,8 +67,9 @@ product_factor <- function(x, rows, metric) {
   if (metric$method == "euclidean") {
     return(centred_rows(x, rows, metric$centre))
   }
-  values <- row_run(x, rows)
-  with_attributes((values != 0) + 0 * values, dim = c(rows[2L], ncol(x)))
+  values <- as_doubles(row_range(x, rows))
+  # The second term makes a value that is not finite missing.
+  (values != 0) + 0 * values
 }
 
 # |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, with the pairs in doubt redone from differences. NULL where

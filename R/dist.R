@@ -78,7 +78,8 @@ dist_on_device <- function(name, arguments) {
   are_quoted <- !vapply(arguments, is.atomic, NA)
   arguments[are_quoted] <- lapply(arguments[are_quoted], as_argument)
   result <- do.call(name, arguments)
-  is_described <- !is.null(attr(result, "Size", exact = TRUE))
+  # `x[]` keeps every attribute but the class.
+  is_described <- name != "[" && !is.null(attr(result, "Size", exact = TRUE))
   if (is_described) as_gpu_dist(result, attributes(result)) else result
 }
 

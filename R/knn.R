@@ -85,7 +85,6 @@ scaled_neighbours <- function(x, query, k, is_self, scale) {
 neighbour_block <- function(x, query, k) {
   cells <- if (is_on_cpu()) 2^21 else 2^25
   height <- min(nrow(x), max(cells / min(nrow(query), 128), k))
-  height <- ceiling(nrow(x) / ceiling(nrow(x) / height))
   # A copy of the queries must stay small too.
   c(height, ceiling(min(cells / max(height, k), max(cells / ncol(x), nrow(query) / 4))))
 }
@@ -93,8 +92,8 @@ neighbour_block <- function(x, query, k) {
 # list(index, distance), each laid out as a matrix with a row for each query. With `is_self`, the
 # queries are `x`, and none is its own neighbour.
 all_neighbours <- function(x, query, k, is_self, block = neighbour_block(x, query, k)) {
-  x_runs <- runs_of(nrow(x), block[1L])
-  query_runs <- runs_of(nrow(query), block[2L])
+  x_runs <- even_runs(nrow(x), block[1L])
+  query_runs <- even_runs(nrow(query), block[2L])
   progress <- progress_bar(length(x_runs) * length(query_runs))
   on.exit(progress$close())
   centre <- central_values(x)
@@ -248,7 +247,6 @@ without_self <- function(found, rows, k) {
 # One matrix of `k` columns from parts that have `k` values for each query. They are consumed.
 stack_by_query <- function(parts, k) {
   turned <- lapply(parts, function(part) view_values(part, c(length(part) / k, k), c(k, 1)))
-  result <- join_values(turned, k)
-  do.call(discard, c(parts, turned))
-  result
+  do.call(discard, parts)
+  join_and_discard(turned, k)
 }

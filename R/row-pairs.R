@@ -7,14 +7,6 @@
 # ties, which decide hclust()'s merges.
 few_columns <- 16
 
-double_values <- function(x) coerce_to(without_float(x), "double", NULL)
-
-# Runs of at most `size` that cover `count` items.
-runs_of <- function(count, size) {
-  starts <- seq(0, count - 1, by = size)
-  Map(c, starts, base::pmin(size, count - starts))
-}
-
 # A set of pairs is list(count, columns, sides). `sides(run)` gives the two rows' values in a run of
 # columns, with the pairs counting fastest. It makes new nodes each time, because a lazy node that
 # is read twice may be stored, and these are as long as the pairs times the columns.
@@ -24,7 +16,7 @@ crossed_pairs <- function(x, x_rows, y, y_rows) {
   side <- function(values, rows, strides, run) {
     step <- nrow(values)
     extents <- c(x_rows[2L], y_rows[2L], run[2L])
-    double_values(view_values(values, extents, c(strides, step), rows[1L] + step * run[1L]))
+    bare_doubles(view_values(values, extents, c(strides, step), rows[1L] + step * run[1L]))
   }
   list(
     count = x_rows[2L] * y_rows[2L],
@@ -37,7 +29,7 @@ crossed_pairs <- function(x, x_rows, y, y_rows) {
 listed_pairs <- function(x, i, y, j) {
   side <- function(values, rows, run) {
     starts <- (zero_based(run[2L]) + run[1L]) * nrow(values) + 1
-    double_values(gather_values(values, along_side(starts, c(length(rows), run[2L]), 2L) + rows))
+    bare_doubles(gather_values(values, along_side(starts, c(length(rows), run[2L]), 2L) + rows))
   }
   list(
     count = length(i),
@@ -139,22 +131,16 @@ binary_distances <- function(pairs, may_be_missing) {
 central_values <- function(x) {
   count <- min(31, 2 * (nrow(x) %/% 32) + 1)
   step <- nrow(x) %/% count
-  taken <- double_values(view_values(x, c(count, ncol(x)), c(step, nrow(x)), step %/% 2))
+  taken <- bare_doubles(view_values(x, c(count, ncol(x)), c(step, nrow(x)), step %/% 2))
   middle <- if (count > 1) select_quantiles(taken, ncol(x), 0.5, 1L, TRUE)$values else taken
   centre <- stored(apply_op("ifelse", is.finite(middle), middle, 0))
   discard(taken, middle)
   centre
 }
 
-# Lazy doubles.
-row_run <- function(x, rows) {
-  double_values(view_values(x, c(rows[2L], ncol(x)), c(1, nrow(x)), rows[1L]))
-}
-
 # A lazy matrix: a run of rows, less a value for each column.
 centred_rows <- function(x, rows, centre) {
-  extents <- c(rows[2L], ncol(x))
-  with_attributes(row_run(x, rows) - along_side(centre, extents, 2L), dim = extents)
+  as_doubles(row_range(x, rows)) - down_rows(centre, rows[2L])
 }
 
 squared_norms <- function(x) {
