@@ -119,7 +119,7 @@ hartigan_pass <- function(x, partition) {
   count <- length(movers)
   step <- if (count <= most_moves_in_turn) move_in_turn else move_at_once
   partition <- if (count > 0L) on_points(x, partition, movers, step)
-  is_costly <- length(x) * length(partition$sizes) >= 2^20
+  is_costly <- as.double(length(x)) * length(partition$sizes) >= 2^20
   if (!is_costly || count > nrow(x) / 32) {
     return(partition)
   }

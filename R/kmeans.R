@@ -102,7 +102,7 @@ best_of_starts <- function(x, centres, starts, most, run) {
     if (is.null(best) || sum(found$withinss) < sum(best$withinss)) {
       best <- found
     }
-    bar$reach(start * most)
+    bar$reach(as.double(start) * most)
   }
   best
 }

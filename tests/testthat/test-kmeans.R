@@ -112,3 +112,14 @@ test_backends("large problems stay on the device, and small ones get the answer 
   }
   expect_identical(seeded(kmeans, gpu(iris[1:4])), seeded(stats::kmeans, iris[1:4]))
 })
+
+test_backends("the work of a pass may exceed the range of integers", {
+  # The steps are replaced, so these points take no memory.
+  x <- with_attributes(recycle_values(0, 2^22), dim = c(64L, 65536L))
+  partition <- list(sizes = rep(1L, 512L))
+  with_replaced("move_margins", function(...) gpu(c(-1, rep(1, 63L))), {
+    with_replaced("on_points", function(...) partition, {
+      expect_identical(expect_silent(hartigan_pass(x, partition)), partition)
+    })
+  })
+})
