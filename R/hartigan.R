@@ -36,9 +36,10 @@ move_margins <- function(x, partition) {
   })
 }
 
-# What a move must gain to be more than the rounding of its `saving`, and of the centres.
-least_gain <- function(saving, centres) {
-  8 * .Machine$double.eps * (ncol(centres) * saving + sqrt(saving * max(base::rowSums(centres^2))))
+# Each column's share of what a move must gain to be more than rounding: that of the squared `gaps`
+# from the points to a centre, and that of the centre. So a far cluster or column holds up no other.
+rounding_shares <- function(points, gaps, columns) {
+  4 * .Machine$double.eps * abs(gaps) * (columns * abs(gaps) + abs(points))
 }
 
 # These two try to move the rows of `x`, whose clusters `partition` gives. They give the new
@@ -56,7 +57,8 @@ move_in_turn <- function(x, partition) {
     saving <- scores[from] * leaving_factors(sizes[from])
     costs <- replace(scores * joining_factors(sizes), from, Inf)
     to <- base::which.min(costs)
-    if (costs[to] < saving && saving - costs[to] > least_gain(saving, partition$centres)) {
+    gain <- saving - costs[to]
+    if (gain > 0 && gain > sum(rounding_shares(points[, i], gaps[, c(from, to)], nrow(gaps)))) {
       cluster[i] <- to
       sizes[c(from, to)] <- sizes[c(from, to)] + c(-1L, 1L)
       centres[, from] <- centres[, from] - gaps[, from] / sizes[from]
@@ -78,7 +80,8 @@ move_at_once <- function(x, partition) {
   scores <- lapply(gaps, function(gap) reduce_lanes(gap * gap, "sum", nrow(x), by_row = TRUE))
   savings <- scores[[1L]] * gather_values(leaving_factors(partition$sizes), from)
   gains <- savings - scores[[2L]] * gather_values(joining_factors(partition$sizes), to)
-  moves <- gains > least_gain(savings, centres)
+  shares <- lapply(gaps, rounding_shares, points = x, columns = ncol(x))
+  moves <- gains > reduce_lanes(shares[[1L]] + shares[[2L]], "sum", nrow(x), by_row = TRUE)
   if (!any(moves)) {
     return(NULL)
   }

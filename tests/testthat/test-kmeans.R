@@ -65,6 +65,14 @@ test_backends("by default no point can move and lower the sum of squares", {
   }
 })
 
+test_backends("a far point or a far column does not stop the others from moving", {
+  set.seed(6L)
+  x <- random_matrix(1500L, 3L)
+  for (far in list(rbind(1e15, x), cbind(x, 2^50))) {
+    expect_settled(kmeans_on_device(far, far[1:6, ]), far)
+  }
+})
+
 test_backends("enough starts find the solution of stats, and its methods work", {
   set.seed(3L)
   x <- as.matrix(USArrests)
