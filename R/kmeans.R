@@ -14,8 +14,9 @@ centre_count <- function(centres, x) {
   if (length(centres) == 1L) {
     return(if (is_count(centres)) centres)
   }
-  is_fit <- is_full_matrix(centres) && ncol(centres) == ncol(x) && all(is.finite(centres))
-  if (is_fit && !anyDuplicated(centres)) nrow(centres)
+  is_fit <- is_full_matrix(centres) && ncol(centres) == ncol(x)
+  # No square of a distance between centres may overflow.
+  if (is_fit && isTRUE(all(abs(centres) < 1e140)) && !anyDuplicated(centres)) nrow(centres)
 }
 
 device_kmeans <- function(x, centers, iter.max, nstart, algorithm, trace, repays = repays_kmeans) {

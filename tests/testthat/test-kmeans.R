@@ -37,6 +37,7 @@ test_backends("Lloyd's algorithm takes the steps of stats, from the same random 
   expect_like_stats(flowers, 3L)
   expect_like_stats(flowers, flowers[1:3, ], iter.max = 1L)
   expect_like_stats(flowers, rbind(100, flowers[c(1L, 51L), ]))
+  expect_like_stats(flowers, rbind(1e200, flowers[c(1L, 51L), ]))
   expect_like_stats(as.matrix(USArrests), 4L, nstart = 5L)
   expect_like_stats(faithful$waiting, c(50, 60, 90))
   expect_like_stats(base::matrix(sample(0:2, 900L, TRUE), 300L), 9L)
