@@ -4,7 +4,8 @@
 stored <- function(values) .Call(ffi_sync, values)
 
 # Frees arrays without waiting for a collection. Whatever shares their handles turns to NA, so they
-# must be the caller's own. Lazy arrays that were made from them keep their values.
+# must be the caller's own. Lazy arrays that were made from them keep their values, and so the memory
+# too, until they are discarded or collected.
 discard <- function(...) {
   for (x in list(...)) {
     .Call(ffi_discard, x)
@@ -30,7 +31,7 @@ join_and_discard <- function(parts, columns = 1) {
   join_values(parts, columns)
 }
 
-# Lazy, with no labels.
+# With no labels, and always a new handle. A short run is a copy, which is worth discarding.
 row_range <- function(x, run) {
   extents <- as.integer(c(run[2L], ncol(x)))
   with_attributes(view_values(x, extents, c(1, nrow(x)), run[1L]), dim = extents)

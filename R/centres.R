@@ -17,7 +17,11 @@ cluster_sizes <- function(cluster, count) as.integer(host_vector(count_values(cl
 by_row_blocks <- function(x, count, f) {
   cells <- if (is_on_cpu()) 2^19 else values_per_block(length(x))
   runs <- even_runs(nrow(x), cells / max(count, ncol(x)))
-  join_and_discard(lapply(runs, function(run) f(row_range(x, run), run[1L])))
+  join_and_discard(lapply(runs, function(run) {
+    block <- row_range(x, run)
+    on.exit(discard(block))
+    f(block, run[1L])
+  }))
 }
 
 # The squared distance from each row to each centre, from their differences. A few columns are
@@ -54,8 +58,9 @@ product_scorer <- function(centres) {
   function(x) {
     x <- x - along_side(held$origin, dim(x), 2L)
     products <- matrix_product("%*%", x, held$doubled)
-    lengths <- reduce_lanes(x * x, "sum", nrow(x), by_row = TRUE)
-    discard(x)
+    terms <- x * x
+    lengths <- reduce_lanes(terms, "sum", nrow(x), by_row = TRUE)
+    discard(x, terms)
     list(
       scores = with_attributes(products) + along_side(held$squares, dim(products), 2L) + lengths,
       error = rounding * (lengths + max(squares)),

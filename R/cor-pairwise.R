@@ -126,6 +126,7 @@ masked_sums <- function(left, right) {
 
 masked_terms <- function(moments, block) {
   moments$values <- row_range(moments$values, block)
+  on.exit(discard(moments$values))
   deviations <- deviations_of(moments)
   if (!is.null(moments$units)) {
     deviations <- deviations * along_side(1 / moments$units, dim(deviations), 2L)

@@ -85,8 +85,10 @@ rescaled_moments <- function(x) {
   origins <- pmax(least, pmin(most, 0))
   widths <- pmax(most - origins, origins - least, 2^-1000, na.rm = TRUE)
   units <- 2^pmin(floor(log2(widths)), 1000)
+  # Made twice, since a lazy array that is read twice would be stored.
+  rescaled <- function() (x - along_side(origins, dim(x), 2L)) * along_side(1 / units, dim(x), 2L)
   c(
-    moments_of((x - along_side(origins, dim(x), 2L)) * along_side(1 / units, dim(x), 2L)),
+    moments_of(rescaled(), rescaled()),
     list(source = x, origins = origins, units = units, limits = list(least = least, most = most))
   )
 }

@@ -146,10 +146,11 @@ device_mahalanobis <- function(x, center, cov, inverted, ...) {
   center <- widened(center)
   blocks <- even_runs(nrow(values), values_per_block(length(values)) / ncol(values))
   distances <- join_over(blocks, function(block) {
-    deviations <- about_centre(row_range(values, block), center)
+    rows <- row_range(values, block)
+    deviations <- about_centre(rows, center)
     weighted <- matrix_product("%*%", deviations, inverse)
     terms <- weighted * deviations
-    on.exit(discard(deviations, weighted, terms))
+    on.exit(discard(rows, deviations, weighted, terms))
     reduce_lanes(terms, "sum", block[2L], by_row = TRUE)
   })
   if (is_one_point) {

@@ -132,3 +132,15 @@ test_backends("the work of a pass may exceed the range of integers", {
     })
   })
 })
+
+test_backends("a pass leaves no copy of the points behind", {
+  set.seed(7L)
+  x <- gpu_sync(gpu(random_matrix(4000L, 50L)))
+  centres <- host(x[1:2, ])
+  gc()
+  before <- current_device()$in_use
+  with_replaced("is_on_cpu", function() FALSE, {
+    with_replaced("values_per_block", function(values) values / 20, nearest_centres(x, centres))
+  })
+  expect_lt(current_device()$in_use - before, 8 * length(x) / 2)
+})
