@@ -9,14 +9,15 @@ repays_kmeans <- function(x, count) {
 
 is_count <- function(x) is_one_number(x) && x >= 1 && x <= .Machine$integer.max && x == floor(x)
 
+can_square <- function(values) isTRUE(all(abs(values) < 1e140))
+
 # How many centres there are, or NULL if stats must judge them.
 centre_count <- function(centres, x) {
   if (length(centres) == 1L) {
     return(if (is_count(centres)) centres)
   }
   is_fit <- is_full_matrix(centres) && ncol(centres) == ncol(x)
-  # No square of a distance between centres may overflow.
-  if (is_fit && isTRUE(all(abs(centres) < 1e140)) && !anyDuplicated(centres)) nrow(centres)
+  if (is_fit && can_square(centres) && !anyDuplicated(centres)) nrow(centres)
 }
 
 device_kmeans <- function(x, centers, iter.max, nstart, algorithm, trace, repays = repays_kmeans) {
@@ -39,7 +40,8 @@ device_kmeans <- function(x, centers, iter.max, nstart, algorithm, trace, repays
     has_path <- isTRUE(count < nrow(x)) && repays(x, count)
   }
   total <- if (has_path) sum(reduce_lanes(x, "var", ncol(x))) * (nrow(x) - 1)
-  if (!has_path || !are_safe_squares(total, x)) {
+  # Even a constant column has a rounding in its centres.
+  if (!has_path || !are_safe_squares(total, x) || !can_square(row_range(x, c(0, 1)))) {
     fit <- fit_on_host("kmeans", given)
     fit$cluster <- gpu(fit$cluster)
     return(fit)

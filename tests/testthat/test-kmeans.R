@@ -72,6 +72,7 @@ test_backends("a far point or a far column does not stop the others from moving"
   for (far in list(rbind(1e15, x), cbind(x, 2^50))) {
     expect_settled(kmeans_on_device(far, far[1:6, ]), far)
   }
+  expect_identical(events_of("host", kmeans_on_device(cbind(x, 2^600), 1L))$event, "host")
 })
 
 test_backends("enough starts find the solution of stats, and its methods work", {
