@@ -20,6 +20,9 @@ prcomp.gpuarray <- function(
   }
   chkDots(...)
   x <- as.matrix(x)
+  if (isFALSE(scale.)) {
+    check_scaling(NULL, attr(x, "scaled:scale", exact = TRUE))
+  }
   used <- column_scaling(x, center, scale.)
   found <- principal_axes(x, used, as.integer(min(dim(x), rank.)))
   fit <- new_prcomp(x, found, used, center, scale., tol)
@@ -89,14 +92,18 @@ new_prcomp <- function(x, found, used, center, scale, tol) {
   rotation <- column_range(found$v, 0, count)
   rotation <- stored(with_attributes(rotation, dim = dim(rotation), dimnames = labels))
   # Like the attributes that scale() gives, these download only if they are read.
-  reported <- function(given, values) {
+  reported <- function(given, values, name) {
+    if (isFALSE(given)) {
+      # stats reports what an earlier scale() did, and so predict() takes unscaled data.
+      return(attr(x, name, exact = TRUE) %||% FALSE)
+    }
     without_class(if (isTRUE(given)) with_attributes(values, names = colnames(x)) else given)
   }
   fit <- list(
     sdev = sdev,
     rotation = if (length(rotation) <= plain_rotation_size) host_vector(rotation) else rotation,
-    center = reported(center, used$center),
-    scale = reported(scale, used$scale)
+    center = reported(center, used$center, "scaled:center"),
+    scale = reported(scale, used$scale, "scaled:scale")
   )
   structure(fit, class = c("gpu_prcomp", "prcomp"))
 }

@@ -36,6 +36,15 @@ test_backends("prcomp() gives the components of stats, for each option", {
   expect_equal(with_signs_of(stats::prcomp(single, scale. = TRUE), want), want, tolerance = 1e-12)
 })
 
+test_backends("the centres and scales of an earlier scale() are reported, as stats does", {
+  expect_components(base::scale(arrests))
+  expect_components(base::scale(arrests), center = FALSE)
+  expect_components(base::scale(arrests), scale. = TRUE)
+  got <- stats::predict(stats::prcomp(scale(gpu(arrests)), center = FALSE), gpu(arrests))
+  expect_equal(abs(host(got)), abs(stats::prcomp(arrests, scale. = TRUE)$x))
+  expect_error(stats::prcomp(scale(gpu(cbind(1:3, 1)))), "cannot rescale", class = "kiln_error")
+})
+
 test_backends("every shape gives all the standard deviations, and the leading vectors", {
   set.seed(1L)
   for (extents in list(c(3000L, 20L), c(200L, 140L), c(40L, 900L), c(1200L, 130L))) {
