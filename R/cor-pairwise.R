@@ -44,6 +44,11 @@ pairwise_pearson <- function(x, y, is_cor) {
       is_cor
     )
   })
+  if (is_cor && is.null(y)) {
+    # A column's products and its squares come from different kernels, which round apart.
+    is_one <- compare_indices(pair_extents(x, y), `==`) & is.finite(result)
+    result <- apply_op("replace_where", is_one, 1, result, like = result)
+  }
   result <- stored(result)
   redo_pairs(result, result == doubt_mark, x, y, pearson_of_pairs(is_cor))
 }

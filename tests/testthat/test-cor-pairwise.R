@@ -60,3 +60,11 @@ test_backends("ordinary pairs are not redone", {
   refuse <- function(...) stop("A pair was redone.")
   with_replaced("paired_pearson", refuse, expect_s3_class(cov(x, use = "pairwise"), "gpuarray"))
 })
+
+test_backends("the diagonal is 1 however the products round", {
+  set.seed(5L)
+  x <- gpu(with_holes(random_matrix(200L, 4L)))
+  exact <- column_products
+  rounding <- function(x, y = NULL) exact(x, y) * if (is.null(y)) 1 - 2^-48 else 1
+  with_replaced("column_products", rounding, expect_exact_correlations(cor(x, use = "pairwise")))
+})
