@@ -4,8 +4,8 @@
 stored <- function(values) .Call(ffi_sync, values)
 
 # Frees arrays without waiting for a collection. Whatever shares their handles turns to NA, so they
-# must be the caller's own. Lazy arrays that were made from them keep their values, and so the memory
-# too, until they are discarded or collected.
+# must be the caller's own. Lazy arrays that were made from them keep their values, and so the
+# memory too, until they are discarded or collected.
 discard <- function(...) {
   for (x in list(...)) {
     .Call(ffi_discard, x)
@@ -37,6 +37,16 @@ row_range <- function(x, run) {
   with_attributes(view_values(x, extents, c(1, nrow(x)), run[1L]), dim = extents)
 }
 
+# Lazily, so many `rows` of values from each of these offsets in `x`.
+columns_from <- function(x, offsets, rows) {
+  gather_values(x, down_rows(offsets + 1, rows) + zero_based(rows))
+}
+
+# Lazy, with no labels. The `columns` are counted from 0.
+columns_at <- function(x, columns) {
+  with_attributes(columns_from(x, columns * nrow(x), nrow(x)), dim = c(nrow(x), length(columns)))
+}
+
 # Joins the values of compute(run) for each of the `runs`.
 join_over <- function(runs, compute) {
   if (length(runs) == 1L) {
@@ -52,8 +62,9 @@ join_over <- function(runs, compute) {
   stored(join_and_discard(parts))
 }
 
-# Adds up the lists of new arrays that compute(block) gives for each of the `blocks`.
-sum_over <- function(blocks, compute) {
+# Adds up the lists of new arrays that compute(block) gives for each of the `blocks`. A caller with
+# a progress bar of its own gives another `report`.
+sum_over <- function(blocks, compute, report = bar$reach) {
   bar <- progress_bar(length(blocks))
   on.exit(bar$close())
   totals <- compute(blocks[[1L]])

@@ -51,11 +51,3 @@ redo_pairs <- function(result, marked, x, y, compute) {
 on_common_rows <- function(a, b, compute) {
   compute(where_present(a, b), where_present(b, a))
 }
-
-# The columns are counted from 0.
-columns_at <- function(x, columns) {
-  extents <- c(nrow(x), length(columns))
-  starts <- along_side(columns * extents[1L] + 1, extents, 2L)
-  rows <- along_side(zero_based(extents[1L]), extents, 1L)
-  with_attributes(gather_values(x, starts + rows), dim = extents)
-}

@@ -129,11 +129,7 @@ whole_association <- function(x, y, method, is_cor, is_pairwise) {
   pearson(x, y, is_cor, is_pairwise)
 }
 
-rows_at <- function(x, rows) {
-  extents <- c(length(rows), ncol(x))
-  starts <- along_side(zero_based(ncol(x)) * nrow(x), extents, 2L)
-  with_attributes(stored(gather_values(x, starts + rows)), dim = extents)
-}
+rows_at <- function(x, rows) stored(x[rows, , drop = FALSE])
 
 column_ranks <- function(x, ties.method = "average") {
   with_attributes(rank_lanes(x, ncol(x), ties.method, "keep"), dim = dim(x))

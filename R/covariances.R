@@ -51,7 +51,7 @@ device_cov_wt <- function(x, wt, cor, center, method) {
 }
 
 cov_wt_on_host <- function(arguments) {
-  found <- on_host("cov.wt", arguments, from = asNamespace("stats"))
+  found <- fit_on_host("cov.wt", arguments)
   is_array <- names(found) %among% c("cov", "wt", "cor")
   found[is_array] <- lapply(found[is_array], gpu)
   found

@@ -54,11 +54,6 @@ series_scales <- function(values, count) {
   column_scales(largest)
 }
 
-# Lazily, so many `rows` of values from each of these offsets in `x`.
-columns_from <- function(x, offsets, rows) {
-  gather_values(x, down_rows(stored(offsets + 1), rows) + zero_based(rows))
-}
-
 column_lengths <- function(x, count) sqrt(reduce_lanes(x * x, "sum", count))
 
 # Gram-Schmidt for many problems at once: each array holds one column of each. Gives list(unit,

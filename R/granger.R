@@ -134,7 +134,7 @@ redo_doubtful <- function(found, series, causes, effects, budget, report) {
 # among the `effects`. Both count from 0.
 stable_pairs <- function(series, members, effects, places) {
   lags <- seq_len(series$lag)
-  columns <- function(x, numbers) stored(columns_from(x, numbers * series$rows, series$rows))
+  columns <- function(x, numbers) stored(with_attributes(columns_at(x, numbers)))
   basis <- lapply(lags, function(k) columns(effects$bases, places * series$lag + (k - 1)))
   on.exit(do.call(discard, basis))
   added <- 0L

@@ -109,22 +109,15 @@ spline_weights <- function(places, bins, order) {
 
 # The joint histograms of two runs of columns. With no `right`, of the first run with itself.
 joint_weights <- function(left, down, right, across, panels, after_panel) {
-  counts <- NULL
-  for (rows in panels) {
+  product_at <- function(rows) {
     first <- left$weights(rows, down)
     second <- if (!is.null(right)) right$weights(rows, across)
     product <- matrix_product("crossprod", first, second)
     discard(first, second)
-    if (is.null(counts)) {
-      counts <- product
-    } else {
-      sums <- stored(counts + product)
-      discard(counts, product)
-      counts <- sums
-    }
     after_panel()
+    list(product)
   }
-  counts
+  sum_over(panels, product_at, report = invisible)[[1L]]
 }
 
 # The entropy of each of the `lanes` rows of `counts`, which add up to `total`.

@@ -16,7 +16,7 @@ prcomp.gpuarray <- function(
   rank. <- host_vector(rank.)
   if (!is_operand(x) || length(x) == 0L || !are_pca_options(retx, center, scale., tol, rank.)) {
     options <- list(retx = retx, center = center, scale. = scale., tol = tol, rank. = rank., ...)
-    return(on_host("prcomp", c(list(x), options), stays = FALSE, from = asNamespace("stats")))
+    return(fit_on_host("prcomp", c(list(x), options)))
   }
   chkDots(...)
   x <- as.matrix(x)
@@ -110,7 +110,7 @@ new_prcomp <- function(x, found, used, center, scale, tol) {
 
 # A run of the rows of a dense `x`, centred and scaled, lazily and with no attributes.
 standardised_rows <- function(x, used, run) {
-  values <- view_values(widened(x), c(run[2L], ncol(x)), c(1, nrow(x)), run[1L])
+  values <- with_attributes(row_range(without_float(x), run))
   if (!is.null(used$center)) {
     values <- values - down_rows(used$center, run[2L])
   }
