@@ -44,6 +44,11 @@ pairwise_pearson <- function(x, y, is_cor) {
       is_cor
     )
   })
+  if (is_cor && is.null(y)) {
+    # A column's products and its squares come from different kernels, which round apart.
+    is_one <- compare_indices(pair_extents(x, y), `==`) & is.finite(result)
+    result <- apply_op("replace_where", is_one, 1, result, like = result)
+  }
   result <- stored(result)
   redo_pairs(result, result == doubt_mark, x, y, pearson_of_pairs(is_cor))
 }
@@ -126,6 +131,7 @@ masked_sums <- function(left, right) {
 
 masked_terms <- function(moments, block) {
   moments$values <- row_range(moments$values, block)
+  on.exit(discard(moments$values))
   deviations <- deviations_of(moments)
   if (!is.null(moments$units)) {
     deviations <- deviations * along_side(1 / moments$units, dim(deviations), 2L)

@@ -51,7 +51,7 @@ device_cov_wt <- function(x, wt, cor, center, method) {
 }
 
 cov_wt_on_host <- function(arguments) {
-  found <- on_host("cov.wt", arguments, from = asNamespace("stats"))
+  found <- fit_on_host("cov.wt", arguments)
   is_array <- names(found) %among% c("cov", "wt", "cor")
   found[is_array] <- lapply(found[is_array], gpu)
   found
@@ -146,10 +146,11 @@ device_mahalanobis <- function(x, center, cov, inverted, ...) {
   center <- widened(center)
   blocks <- even_runs(nrow(values), values_per_block(length(values)) / ncol(values))
   distances <- join_over(blocks, function(block) {
-    deviations <- about_centre(row_range(values, block), center)
+    rows <- row_range(values, block)
+    deviations <- about_centre(rows, center)
     weighted <- matrix_product("%*%", deviations, inverse)
     terms <- weighted * deviations
-    on.exit(discard(deviations, weighted, terms))
+    on.exit(discard(rows, deviations, weighted, terms))
     reduce_lanes(terms, "sum", block[2L], by_row = TRUE)
   })
   if (is_one_point) {

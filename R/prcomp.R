@@ -16,10 +16,13 @@ prcomp.gpuarray <- function(
   rank. <- host_vector(rank.)
   if (!is_operand(x) || length(x) == 0L || !are_pca_options(retx, center, scale., tol, rank.)) {
     options <- list(retx = retx, center = center, scale. = scale., tol = tol, rank. = rank., ...)
-    return(on_host("prcomp", c(list(x), options), stays = FALSE, from = asNamespace("stats")))
+    return(fit_on_host("prcomp", c(list(x), options)))
   }
   chkDots(...)
   x <- as.matrix(x)
+  if (isFALSE(scale.)) {
+    check_scaling(NULL, attr(x, "scaled:scale", exact = TRUE))
+  }
   used <- column_scaling(x, center, scale.)
   found <- principal_axes(x, used, as.integer(min(dim(x), rank.)))
   fit <- new_prcomp(x, found, used, center, scale., tol)
@@ -89,21 +92,25 @@ new_prcomp <- function(x, found, used, center, scale, tol) {
   rotation <- column_range(found$v, 0, count)
   rotation <- stored(with_attributes(rotation, dim = dim(rotation), dimnames = labels))
   # Like the attributes that scale() gives, these download only if they are read.
-  reported <- function(given, values) {
+  reported <- function(given, values, name) {
+    if (isFALSE(given)) {
+      # stats reports what an earlier scale() did, and so predict() takes unscaled data.
+      return(attr(x, name, exact = TRUE) %||% FALSE)
+    }
     without_class(if (isTRUE(given)) with_attributes(values, names = colnames(x)) else given)
   }
   fit <- list(
     sdev = sdev,
     rotation = if (length(rotation) <= plain_rotation_size) host_vector(rotation) else rotation,
-    center = reported(center, used$center),
-    scale = reported(scale, used$scale)
+    center = reported(center, used$center, "scaled:center"),
+    scale = reported(scale, used$scale, "scaled:scale")
   )
   structure(fit, class = c("gpu_prcomp", "prcomp"))
 }
 
 # A run of the rows of a dense `x`, centred and scaled, lazily and with no attributes.
 standardised_rows <- function(x, used, run) {
-  values <- view_values(widened(x), c(run[2L], ncol(x)), c(1, nrow(x)), run[1L])
+  values <- with_attributes(row_range(without_float(x), run))
   if (!is.null(used$center)) {
     values <- values - down_rows(used$center, run[2L])
   }

@@ -37,6 +37,7 @@ test_backends("Lloyd's algorithm takes the steps of stats, from the same random 
   expect_like_stats(flowers, 3L)
   expect_like_stats(flowers, flowers[1:3, ], iter.max = 1L)
   expect_like_stats(flowers, rbind(100, flowers[c(1L, 51L), ]))
+  expect_like_stats(flowers, rbind(1e200, flowers[c(1L, 51L), ]))
   expect_like_stats(as.matrix(USArrests), 4L, nstart = 5L)
   expect_like_stats(faithful$waiting, c(50, 60, 90))
   expect_like_stats(base::matrix(sample(0:2, 900L, TRUE), 300L), 9L)
@@ -63,6 +64,15 @@ test_backends("by default no point can move and lower the sum of squares", {
   for (case in if (is_quick()) cases[1:4] else cases) {
     expect_settled(kmeans_on_device(case[[1L]], case[[2L]]), case[[1L]])
   }
+})
+
+test_backends("a far point or a far column does not stop the others from moving", {
+  set.seed(6L)
+  x <- random_matrix(1500L, 3L)
+  for (far in list(rbind(1e15, x), cbind(x, 2^50))) {
+    expect_settled(kmeans_on_device(far, far[1:6, ]), far)
+  }
+  expect_identical(events_of("host", kmeans_on_device(cbind(x, 2^600), 1L))$event, "host")
 })
 
 test_backends("enough starts find the solution of stats, and its methods work", {
@@ -111,4 +121,27 @@ test_backends("large problems stay on the device, and small ones get the answer 
     host(f(x, 3L, algorithm = "MacQueen"))
   }
   expect_identical(seeded(kmeans, gpu(iris[1:4])), seeded(stats::kmeans, iris[1:4]))
+})
+
+test_backends("the work of a pass may exceed the range of integers", {
+  # The steps are replaced, so these points take no memory.
+  x <- with_attributes(recycle_values(0, 2^22), dim = c(64L, 65536L))
+  partition <- list(sizes = rep(1L, 512L))
+  with_replaced("move_margins", function(...) gpu(c(-1, rep(1, 63L))), {
+    with_replaced("on_points", function(...) partition, {
+      expect_identical(expect_silent(hartigan_pass(x, partition)), partition)
+    })
+  })
+})
+
+test_backends("a pass leaves no copy of the points behind", {
+  set.seed(7L)
+  x <- gpu_sync(gpu(random_matrix(4000L, 50L)))
+  centres <- host(x[1:2, ])
+  gc()
+  before <- current_device()$in_use
+  with_replaced("is_on_cpu", function() FALSE, {
+    with_replaced("values_per_block", function(values) values / 20, nearest_centres(x, centres))
+  })
+  expect_lt(current_device()$in_use - before, 8 * length(x) / 2)
 })
