@@ -24,24 +24,10 @@ by_row_blocks <- function(x, count, f) {
   }))
 }
 
-# The squared distance from each row to each centre, from their differences. A few columns are
-# added in stats' order, so that ties fall as they do there.
+# The squared distance from each row to each centre, from their differences.
 direct_scores <- function(x, centres) {
-  extents <- c(nrow(x), nrow(centres))
-  centres <- gpu(centres)
-  if (ncol(x) > 16L) {
-    cube <- c(extents, ncol(x))
-    gaps <- view_values(x, cube, c(1, 0, cube[1L])) - view_values(centres, cube, c(0, 1, cube[2L]))
-    return(reduce_lanes(gaps * gaps, "sum", prod(extents), by_row = TRUE))
-  }
-  Reduce(
-    `+`,
-    lapply(seq_len(ncol(x)) - 1, function(column) {
-      gaps <- view_values(x, extents, c(1, 0), column * extents[1L]) -
-        view_values(centres, extents, c(0, 1), column * extents[2L])
-      gaps * gaps
-    })
-  )
+  pairs <- crossed_pairs(x, c(0, nrow(x)), gpu(centres), c(0, nrow(centres)))
+  reduce_pairs(pairs, squared_difference)
 }
 
 # A function of a block of rows, which gives list(scores, error, stored): its squared distances to
@@ -54,16 +40,14 @@ product_scorer <- function(centres) {
   shifted <- t(centres) - origin
   squares <- base::colSums(shifted^2)
   held <- lapply(list(origin = origin, doubled = -2 * shifted, squares = squares), gpu)
-  rounding <- 2 * (ncol(centres) + 8) * .Machine$double.eps
   function(x) {
     x <- x - along_side(held$origin, dim(x), 2L)
     products <- matrix_product("%*%", x, held$doubled)
-    terms <- x * x
-    lengths <- reduce_lanes(terms, "sum", nrow(x), by_row = TRUE)
-    discard(x, terms)
+    lengths <- squared_norms(x)
+    discard(x)
     list(
       scores = with_attributes(products) + along_side(held$squares, dim(products), 2L) + lengths,
-      error = rounding * (lengths + max(squares)),
+      error = product_error(ncol(centres)) * (lengths + max(squares)),
       stored = products
     )
   }

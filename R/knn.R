@@ -152,11 +152,6 @@ block_neighbours <- function(points, queries, k) {
   found
 }
 
-# A squared distance by products differs from one by differences by less than this times the sum of
-# the centred rows' squared norms. A product takes up to `columns` roundings in any order of
-# addition; the rest covers the centring, the norms, the differences and the root.
-product_error <- function(columns) (columns + 64) * .Machine$double.eps
-
 # The positions, in the matrix of points by queries, of all that may be among a query's nearest `k`.
 screen_by_products <- function(points, queries, k) {
   columns <- ncol(points$x)

@@ -153,6 +153,11 @@ squared_norms <- function(x) {
 # The products of each row of `x` with each row of `y`, as a bare vector.
 row_products <- function(x, y) with_attributes(matrix_product("tcrossprod", x, y))
 
+# A squared distance by products differs from one by differences by less than this times the sum of
+# the centred rows' squared norms. A product takes up to `columns` roundings in any order of
+# addition; the rest covers the centring, the norms, the differences and the root.
+product_error <- function(columns) (columns + 64) * .Machine$double.eps
+
 # list(row, column), stored, for positions from 1 in a matrix of `height` rows. They count from
 # `origin`.
 rows_and_columns <- function(positions, height, origin = c(0, 0)) {

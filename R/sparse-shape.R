@@ -12,7 +12,7 @@ as.matrix.gpusparse <- function(x, ...) {
   if (!expects_plain(caller) || is_mapping(sys.function(sys.parent()))) {
     return(dense_matrix(x))
   }
-  # apply(), prcomp() and the like begin with this call, which the user has not asked for.
+  # apply(), dist() and the like begin with this call, which the user has not asked for.
   if (getNamespaceName(topenv(caller)) %among% c("base", "stats", "utils", "graphics")) {
     stop_dense("This function")
   }

@@ -10,7 +10,6 @@
 \alias{ifelse}
 \alias{pmin}
 \alias{pmax}
-\alias{var}
 \alias{sd}
 \alias{atan2}
 \alias{beta}
@@ -76,7 +75,6 @@
 \alias{convolve}
 \alias{is.vector}
 \alias{rle}
-\alias{mahalanobis}
 \alias{\%*\%}
 \alias{colSums}
 \alias{rowSums}
@@ -137,7 +135,7 @@
       \code{scale}, \code{proportions}, \code{prop.table} \cr
     Summaries \tab \code{sum}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any},
       \code{all}, \code{anyNA}, \code{mean}, \code{weighted.mean}, \code{sd}, \code{which.min},
-      \code{which.max}; \code{var} and \code{summary} of a vector \cr
+      \code{which.max}; \code{summary} of a vector \cr
     Quantiles \tab \code{median}, \code{quantile}, \code{mad}, \code{IQR}, \code{fivenum} \cr
     Order \tab \code{sort}, \code{order}, \code{rank}, \code{is.unsorted}, \code{unique},
       \code{duplicated}, \code{anyDuplicated}, \code{match}, \code{\%in\%}, \code{findInterval} \cr
@@ -149,6 +147,8 @@
     Products \tab \code{\%*\%}, \code{crossprod}, \code{tcrossprod} \cr
     Linear algebra \tab \code{solve}, \code{chol}, \code{qr}, \code{eigen}, \code{svd} and their kin:
       see \link{kiln-algebra} \cr
+    Statistics \tab \code{var}, \code{cor}, \code{dist}, \code{kmeans}, \code{prcomp} and their kin:
+      see \link{kiln-statistics}; \code{lm.fit}, \code{glm.fit} and theirs: see \code{\link{gpu_lm}} \cr
     Densities \tab \code{dnorm}, \code{dbeta}, \code{dbinom}, \code{dcauchy}, \code{dchisq},
       \code{dexp}, \code{dgamma}, \code{dlnorm}, \code{dnbinom}, \code{dpois}, \code{dt},
       \code{dunif} \cr
@@ -204,12 +204,12 @@
 }
 \section{Masked functions}{
   The functions in the table that are not generic are exported under their own names, as are
-  \code{is.vector}, \code{rle}, \code{mahalanobis} and, before R 4.3, \code{\%*\%}. Given plain
+  \code{is.vector}, \code{rle} and, before R 4.3, \code{\%*\%}. Given plain
   input, each calls the function that would have been found without kiln. See \code{?base::ifelse}
   and so on for their arguments.
 
   The row and column sums and means, \code{diag}, \code{diag<-}, \code{drop}, \code{kronecker},
-  \code{toeplitz}, \code{which}, \code{chol2inv}, \code{norm}, \code{rcond}, the
+  \code{toeplitz}, \code{which}, \code{chol2inv}, \code{norm}, \code{rcond}, \code{cov2cor}, the
   functions of a QR and, before R 4.4, \code{crossprod} and \code{tcrossprod} are S4
   generics that kiln shares with the Matrix package.
 }

@@ -69,6 +69,7 @@
   double. They can differ from base R's in the last place, and a product never overflows on the way
   to a finite result. They repeat bit for bit on one back end. Matrix products add in another
   order than R's BLAS, and \link{kiln-algebra} gives the differences of the factorisations.
+  \link{kiln-statistics} and \code{\link{gpu_lm}} give those of the statistical functions.
 
   So it is with scans and \code{rowsum()}, which base R adds in plain double. In a scan, \code{NA}
   replaces an earlier \code{NaN}, as from R 4.5. An even median, a trimmed mean and the \code{"BY"}

@@ -14,9 +14,12 @@
     \link{gpuarray} \tab What runs on the device. \cr
     \code{\link{gpu_full}}, \code{\link{gpu_runif}} \tab Arrays and random draws made on the device. \cr
     \link{kiln-algebra}, \code{\link{gpu_svds}}, \link{gpu_batch} \tab Linear algebra. \cr
+    \link{kiln-statistics}, \code{\link{gpu_knn}} \tab Correlations, distances, clusters and components. \cr
+    \code{\link{gpu_lm}}, \code{\link{gpu_granger}}, \code{\link{gpu_mutual_info}} \tab Models, and tests of all pairs. \cr
     \link{gpusparse} \tab Sparse matrices. \cr
     \code{\link{gpu_run}} \tab The GPU for a script that does not use kiln. \cr
     \link{kiln-departures} \tab Where a gpuarray differs from a plain value. \cr
+    \link{kiln-migration} \tab The functions of other GPU packages, in kiln. \cr
     \code{\link{gpu_backend}}, \code{\link{gpu_info}} \tab Which device is in use, and why. \cr
     \code{\link{gpu_profile}} \tab Where the time and the transfers go.
   }
@@ -38,6 +41,10 @@
     \item{\code{kiln_error_script}}{A script of \code{\link{gpu_run}()} that failed.}
     \item{\code{kiln_error_device}}{A failure that CUDA reported.}
   }
+}
+\section{Long computations}{
+  Fits, and functions of all pairs, can be interrupted between their steps. In an interactive session
+  they show a progress bar after two seconds. \code{options(kiln.progress = )} turns it on or off.
 }
 \section{Environment variables}{
   \describe{
