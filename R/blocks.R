@@ -12,6 +12,13 @@ discard <- function(...) {
   }
 }
 
+# apply_op() on temporaries, which then live only as long as the result needs them.
+consume_op <- function(name, ...) {
+  result <- apply_op(name, ...)
+  discard(...)
+  result
+}
+
 # How many values a block may hold, in a job whose input and output have `values` in all.
 values_per_block <- function(values) min(max(values / 16, 2^21), 2^25)
 

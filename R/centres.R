@@ -30,8 +30,8 @@ direct_scores <- function(x, centres) {
   reduce_pairs(pairs, squared_difference)
 }
 
-# A function of a block of rows, which gives list(scores, error, stored): its squared distances to
-# the centres, a bound on each row's errors, and what to discard afterwards.
+# A function of a block of rows, which gives list(scores, error): its squared distances to the
+# centres, and a bound on each row's errors, which is a plain 0 where there are none.
 product_scorer <- function(centres) {
   if (ncol(centres) <= 2L) {
     return(function(x) list(scores = direct_scores(x, centres), error = 0))
@@ -45,26 +45,25 @@ product_scorer <- function(centres) {
     products <- matrix_product("%*%", x, held$doubled)
     lengths <- squared_norms(x)
     discard(x)
-    list(
-      scores = with_attributes(products) + along_side(held$squares, dim(products), 2L) + lengths,
-      error = product_error(ncol(centres)) * (lengths + max(squares)),
-      stored = products
-    )
+    error <- product_error(ncol(centres)) * (lengths + max(squares))
+    centre_squares <- along_side(held$squares, dim(products), 2L)
+    scores <- consume_op("+", consume_op("+", with_attributes(products), centre_squares), lengths)
+    list(scores = scores, error = error)
   }
 }
 
 # Each point's nearest centre, or the first of those that tie. `adjust(scores, points)` may scale
-# the squared distances of the points at these positions down, or set them to Inf.
+# the squared distances of the points at these positions down, or set them to Inf. It consumes them.
 nearest_centres <- function(x, centres, adjust = function(scores, points) scores) {
   count <- nrow(centres)
   score <- product_scorer(centres)
   by_row_blocks(x, count, function(block, skipped) {
     rows <- nrow(block)
     found <- score(block)
-    on.exit(discard(found$stored))
     points <- zero_based(rows) + (skipped + 1)
     scores <- adjust(found$scores, points)
-    if (is.null(found$stored)) {
+    on.exit(discard(scores))
+    if (!is_gpu(found$error)) {
       return(as.integer(reduce_lanes(scores, "which.min", rows, by_row = TRUE)))
     }
     reach <- reduce_lanes(scores, "min", rows, by_row = TRUE) + 2 * found$error

@@ -40,11 +40,13 @@ device_max_col <- function(m, ties.method) {
 }
 
 # The column of each row's mark, or more than the number of columns for a row that has several. Each
-# mark adds its column and that number, so one sum tells both.
+# mark adds its column and that number, so one sum tells both. The marks are consumed.
 sole_marked_column <- function(marks, extents) {
   columns <- extents[2L]
   weights <- along_side(zero_based(columns) + (columns + 1), extents, 2L)
-  reduce_lanes(marks * weights, "sum", extents[1L], by_row = TRUE) - columns
+  terms <- consume_op("*", marks, weights)
+  on.exit(discard(terms))
+  reduce_lanes(terms, "sum", extents[1L], by_row = TRUE) - columns
 }
 
 # A value ties with its row's greatest if it is within 1e-5 of the row's largest finite magnitude.

@@ -15,7 +15,7 @@ joining_costs <- function(cluster, sizes) {
   function(scores, points) {
     extents <- c(length(points), length(sizes))
     is_own <- along_side(zero_based(extents[2L]) + 1, extents, 2L) == gather_values(cluster, points)
-    select_values(is_own, Inf, scores * along_side(factors, extents, 2L))
+    consume_op("ifelse", is_own, Inf, consume_op("*", scores, along_side(factors, extents, 2L)))
   }
 }
 
@@ -27,12 +27,13 @@ move_margins <- function(x, partition) {
   by_row_blocks(x, length(leaving), function(block, skipped) {
     rows <- nrow(block)
     found <- score(block)
-    on.exit(discard(found$stored))
     points <- zero_based(rows) + (skipped + 1)
     own <- gather_values(partition$cluster, points)
     gaps <- block - centre_rows(partition$centres, own)
-    savings <- reduce_lanes(gaps * gaps, "sum", rows, by_row = TRUE) * gather_values(leaving, own)
-    reduce_lanes(adjust(found$scores, points), "min", rows, by_row = TRUE) - savings - found$error
+    costs <- adjust(found$scores, points)
+    on.exit(discard(gaps, costs))
+    savings <- squared_norms(gaps) * gather_values(leaving, own)
+    reduce_lanes(costs, "min", rows, by_row = TRUE) - savings - found$error
   })
 }
 
@@ -77,7 +78,7 @@ move_at_once <- function(x, partition) {
   count <- nrow(centres)
   to <- nearest_centres(x, centres, joining_costs(from, partition$sizes))
   gaps <- lapply(list(from, to), function(cluster) x - centre_rows(centres, cluster))
-  scores <- lapply(gaps, function(gap) reduce_lanes(gap * gap, "sum", nrow(x), by_row = TRUE))
+  scores <- lapply(gaps, squared_norms)
   savings <- scores[[1L]] * gather_values(leaving_factors(partition$sizes), from)
   gains <- savings - scores[[2L]] * gather_values(joining_factors(partition$sizes), to)
   shares <- lapply(gaps, rounding_shares, points = x, columns = ncol(x))

@@ -92,15 +92,18 @@ best_of_starts <- function(x, centres, starts, most, run) {
   draw_centres <- centre_source(x, centres, starts)
   bar <- progress_bar(as.double(starts) * most)
   on.exit(bar$close())
+  tidy <- garbage_watch(4 * values_per_block(length(x)))
   best <- NULL
   for (start in seq_len(starts)) {
-    found <- run(x, draw_centres(), most, function(done) bar$reach((start - 1) * most + done))
+    found <- run(x, draw_centres(), most, function(done) {
+      tidy()
+      bar$reach((start - 1) * most + done)
+    })
     if (identical(found$fault, 2L)) {
       one <- "did not converge in %d iteration"
       warn_without_call(sprintf(ngettext(most, one, paste0(one, "s"), "R-stats"), most))
     }
-    gaps <- x - centre_rows(found$centres, found$cluster)
-    squares <- reduce_lanes(gaps * gaps, "sum", nrow(x), by_row = TRUE)
+    squares <- squared_norms(x - centre_rows(found$centres, found$cluster))
     found$withinss <- as.vector(cluster_sums(squares, found$cluster, nrow(found$centres)))
     if (is.null(best) || sum(found$withinss) < sum(best$withinss)) {
       best <- found

@@ -53,13 +53,6 @@ reduce_pairs <- function(pairs, term, statistic = "sum") {
   result
 }
 
-# apply_op() on temporaries, which then live only as long as the result needs them.
-consume_op <- function(name, ...) {
-  result <- apply_op(name, ...)
-  discard(...)
-  result
-}
-
 squared_difference <- function(a, b) (a - b)^2
 
 absolute_difference <- function(a, b) abs(a - b)
