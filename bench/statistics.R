@@ -41,10 +41,10 @@ time_case <- function(extents, call) {
     .Call(kiln:::ffi_current_device)$in_use / 1e6
   }
   input <- in_use()
-  result <- NULL
-  extra <- peak_extra_mb(function() result <<- gpu_sync(run(held, globalenv())))
+  kept <- new.env()
+  extra <- peak_extra_mb(function() kept$result <- gpu_sync(run(held, globalenv())))
   memory <- c(input, in_use() - input, if (gpu_backend() == "cpu") input + extra else NA)
-  result <- NULL
+  kept$result <- NULL
   time_of <- function(data, home) {
     gc() # Or the last result's memory could not be used again.
     elapsed_ms(function() gpu_sync(run(data, home)))
