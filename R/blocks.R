@@ -34,6 +34,7 @@ down_rows <- function(values, rows) view_values(values, c(rows, length(values)),
 
 # join_values() of parts that are the caller's own, and of no further use.
 join_and_discard <- function(parts, columns = 1) {
+  force(parts) # Or an interrupt in their making would have on.exit() make them again.
   on.exit(do.call(discard, parts))
   join_values(parts, columns)
 }

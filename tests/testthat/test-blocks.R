@@ -3,3 +3,13 @@ test_that("runs cover everything once, and are never empty", {
   expect_identical(even_runs(2, 0.1), list(c(0, 1), c(1, 1)))
   expect_identical(even_runs(3, 100), list(c(0, 3)))
 })
+
+test_that("parts whose making fails are not made again", {
+  tries <- 0L
+  failing <- function() {
+    tries <<- tries + 1L
+    stop("no parts")
+  }
+  expect_error(join_and_discard(failing()), "no parts")
+  expect_identical(tries, 1L)
+})
