@@ -46,7 +46,9 @@ mask <- function(
       .Call(ffi_hides_another, quote(.(as.name(name))), .(original), session$attached) &&
         prepare_dispatch(.(name), parent.frame())
     ) {
-      UseMethod(.(name), masked_object)
+      # With a literal name, R's tools would take cov() for a generic and cov.wt() for its method.
+      .masked_name <- .(name)
+      UseMethod(.masked_name, masked_object)
     }
     .(forward)
   })
