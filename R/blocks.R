@@ -81,7 +81,7 @@ sum_over <- function(blocks, compute, report = bar$reach) {
     spent <- c(totals, terms)
     totals <- Map(function(total, term) stored(total + term), totals, terms)
     do.call(discard, spent)
-    bar$reach(i)
+    report(i)
   }
   totals
 }

@@ -13,3 +13,10 @@ test_that("parts whose making fails are not made again", {
   expect_error(join_and_discard(failing()), "no parts")
   expect_identical(tries, 1L)
 })
+
+test_backends("a sum over blocks tells the caller's own report", {
+  told <- integer()
+  totals <- sum_over(1:3, function(i) list(gpu(c(i, 1))), function(i) told <<- c(told, i))
+  expect_base(totals[[1L]], c(6, 3))
+  expect_identical(told, 2:3)
+})
