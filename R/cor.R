@@ -109,8 +109,8 @@ association <- function(x, y, use, method, is_cor) {
     if (length(rows) < 2L) {
       return(recycle_values(NA_real_, prod(pair_extents(x, y))))
     }
-    x <- rows_at(x, rows)
-    y <- if (!is.null(y)) rows_at(y, rows)
+    x <- stored(cases_at(x, rows))
+    y <- if (!is.null(y)) stored(cases_at(y, rows))
     on.exit(discard(x, y))
   }
   whole_association(x, y, method, is_cor, is_pairwise)
@@ -128,8 +128,6 @@ whole_association <- function(x, y, method, is_cor, is_pairwise) {
   }
   pearson(x, y, is_cor, is_pairwise)
 }
-
-rows_at <- function(x, rows) stored(x[rows, , drop = FALSE])
 
 column_ranks <- function(x, ties.method = "average") {
   with_attributes(rank_lanes(x, ncol(x), ties.method, "keep"), dim = dim(x))

@@ -49,9 +49,7 @@ device_glm_fit <- function(
   consumes = FALSE
 ) {
   given <- mget(setdiff(names(formals()), "consumes"))
-  if (is.data.frame(x) && all(vapply(x, is_operand, NA))) {
-    given$x <- as.matrix(x)
-  }
+  given["x"] <- list(frame_as_matrix(x))
   if (!has_glm_path(given)) {
     return(fit_on_host("glm.fit", given))
   }
@@ -77,17 +75,11 @@ device_glm_fit <- function(
 glm_model <- function(given) {
   rows <- nrow(given$x)
   family <- device_family(given$family)
-  per_case <- function(values, otherwise = NULL) {
-    if (!is.null(values)) {
-      bare_doubles(values)
-    } else if (!is.null(otherwise)) {
-      recycle_values(otherwise, rows)
-    }
-  }
+  per_case <- function(values) if (!is.null(values)) bare_doubles(values)
   variables <- c(given, nobs = rows, nvars = ncol(given$x))
   variables$y <- if (is.factor(given$y)) given$y else without_float(gpu(given$y))
   variables$weights <- widened(given$weights %||% recycle_values(1, rows))
-  variables$offset <- per_case(given$offset, 0)
+  variables$offset <- bare_doubles(given$offset %||% recycle_values(0, rows))
   set <- family$initialize(variables)
   if (!is_operand(set$y) || length(set$y) != rows) {
     return(NULL)
@@ -182,7 +174,6 @@ next_point <- function(coefficients, previous, model, iteration) {
 iterate_glm <- function(model, singular.ok) {
   control <- model$control
   found <- list(point = first_point(model), converged = FALSE)
-  tries_normal_equations <- repays_cholesky(model$x)
   bar <- progress_bar(if (control$trace) 0 else control$maxit)
   on.exit(bar$close())
   for (iteration in seq_len(control$maxit)) {
@@ -194,11 +185,10 @@ iterate_glm <- function(model, singular.ok) {
     }
     do.call(discard, unname(as.list(found$problem)))
     found$problem <- problem
-    coefficients <- if (tries_normal_equations) {
+    coefficients <- if (is.null(found$step) && repays_cholesky(model$x)) {
       step_by_normal_equations(model$x, problem, last$coefficients)
     }
     if (is.null(coefficients)) {
-      tries_normal_equations <- FALSE
       discard(found$step$qr$qr, found$step$effects)
       found$step <- step_by_qr(weighted_design(model$x, problem), problem, model$tol)
       coefficients <- as.vector(unpivoted_coefficients(found$step, 0))

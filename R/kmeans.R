@@ -75,7 +75,7 @@ centre_source <- function(x, centres, starts) {
   if (length(centres) > 1L) {
     return(function() unname(centres) + 0)
   }
-  rows_at <- function(positions) host_vector(x[positions, , drop = FALSE])
+  rows_at <- function(positions) host_vector(cases_at(x, positions))
   first <- if (starts == 1L) rows_at(sample.int(nrow(x), centres))
   if (!is.null(first) && !anyDuplicated(first)) {
     return(function() first)

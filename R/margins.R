@@ -75,5 +75,5 @@ down_columns <- function(values, extents, argument) {
     text <- sprintf("length of '%s' must equal the number of columns of 'x'", argument)
     stop_in_base_words("shape", text)
   }
-  view_values(values, extents, c(0, 1))
+  down_rows(values, extents[1L])
 }

@@ -153,10 +153,6 @@ panel_products <- function(x, center) {
   side <- base::which.max(extents)
   span <- ceiling(min(max(length(x) / 8, 2^18), 2^25) / extents[3L - side])
   firsts <- seq(0, extents[side] - 1, by = span)
-  rows_of <- function(block, first, count) {
-    shape <- c(count, dim(block)[2L])
-    with_attributes(view_values(block, shape, c(1, dim(block)[1L]), first), dim = shape)
-  }
   product <- function(name, block) {
     adds_up <- (name == "crossprod") == (side == 1L)
     pieces <- lapply(firsts, function(first) {
@@ -165,7 +161,7 @@ panel_products <- function(x, center) {
       centres <- view_values(center, shape, c(0, 1), first * (side == 2L))
       panel <- with_attributes(widened(values) - centres, dim = shape)
       on.exit(discard(panel))
-      matrix_product(name, panel, if (adds_up) rows_of(block, first, shape[side]) else block)
+      matrix_product(name, panel, if (adds_up) row_range(block, c(first, shape[side])) else block)
     })
     if (adds_up) Reduce(`+`, pieces) else do.call(rbind, pieces)
   }
