@@ -21,6 +21,11 @@ typedef struct kiln_quantile_task kiln_quantile_task;
 typedef struct kiln_histogram_task kiln_histogram_task;
 typedef struct kiln_spectral_task kiln_spectral_task;
 typedef struct kiln_column_task kiln_column_task;
+typedef struct kiln_distance_task kiln_distance_task;
+typedef struct kiln_centre_task kiln_centre_task;
+typedef struct kiln_merge_task kiln_merge_task;
+typedef struct kiln_gram_task kiln_gram_task;
+typedef struct kiln_comoment_task kiln_comoment_task;
 
 /* A pass reports its warnings by setting bits in one of the device's flag words. Word 0 is never
  * read. */
@@ -110,6 +115,11 @@ typedef struct {
   int32_t (*tile_rows)(kiln_device *device, const kiln_compressed *matrix);
   kiln_status (*bound_tiles)(kiln_device *device, const kiln_compressed *matrix,
                              const kiln_row_tiles *tiles);
+  kiln_status (*distances)(kiln_device *device, const kiln_distance_task *task);
+  kiln_status (*seek_centres)(kiln_device *device, const kiln_centre_task *task);
+  kiln_status (*agglomerate)(kiln_device *device, const kiln_merge_task *task);
+  kiln_status (*weighted_gram)(kiln_device *device, const kiln_gram_task *task);
+  kiln_status (*comoments)(kiln_device *device, const kiln_comoment_task *task);
   /* Finishes all queued work, and adds the bits that it set to device->flags. */
   kiln_status (*wait)(kiln_device *device);
 } kiln_backend;

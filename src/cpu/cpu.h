@@ -39,6 +39,11 @@ kiln_status kiln_cpu_multiply_sparse(kiln_device *device, const kiln_sparse_prod
 kiln_status kiln_cpu_transpose_sparse(kiln_device *device, const kiln_sparse_transposition *task);
 kiln_status kiln_cpu_convolve(kiln_device *device, const kiln_convolution *task);
 kiln_status kiln_cpu_recur(kiln_device *device, const kiln_recurrence *task);
+kiln_status kiln_cpu_distances(kiln_device *device, const kiln_distance_task *task);
+kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *task);
+kiln_status kiln_cpu_agglomerate(kiln_device *device, const kiln_merge_task *task);
+kiln_status kiln_cpu_weighted_gram(kiln_device *device, const kiln_gram_task *task);
+kiln_status kiln_cpu_comoments(kiln_device *device, const kiln_comoment_task *task);
 kiln_status kiln_cpu_batch(kiln_device *device, const kiln_batch *task);
 kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product);
 /* A product that has one column. */

@@ -1,6 +1,7 @@
 #include "cpu/simd.h"
 
 #include "cpu/simd_variants.h"
+#include "cpu/tiles.h"
 
 enum { MAX_VARIANTS = 3 };
 
@@ -26,6 +27,14 @@ const kiln_simd *kiln_cpu_simd(void) {
   const kiln_simd *variants[MAX_VARIANTS];
   if (chosen == NULL) chosen = variants[list_runnable(variants) - 1];
   return chosen;
+}
+
+const kiln_tiles *kiln_cpu_tiles(void) {
+#ifdef KILN_X86_VARIANTS
+  if (kiln_cpu_simd() == &kiln_simd_avx512) return &kiln_tiles_avx512;
+  if (kiln_cpu_simd() == &kiln_simd_avx2) return &kiln_tiles_avx2;
+#endif
+  return &kiln_tiles_baseline;
 }
 
 bool kiln_cpu_choose_simd(const char *name) {

@@ -10,6 +10,7 @@ extern "C" {
 #include "core/process.h"
 }
 #include "cuda/products.h"
+#include "cuda/tensor_cores.cuh"
 #include "cuda/threads.cuh"
 
 namespace {
@@ -18,7 +19,6 @@ constexpr int WARPS = 16, THREADS = WARP * WARPS, TILE = KILN_PRODUCT_TILE, PATC
 constexpr int STAGES = 3;
 constexpr int LEAST_SHARED_BYTES = TILE * TILE * sizeof(double); /* For the sums, at the end. */
 constexpr int MOST_SHARED_BYTES = STAGES * 72 << 10;             /* For slabs 32 deep. */
-constexpr int CELL_ROWS = 16, CELL_COLUMNS = 8, CELL_DEPTH = 8;  /* What one instruction covers. */
 
 /* An operand, as lines along the inner extent: the rows of op(a), or the columns of op(b). */
 struct operand {
@@ -80,40 +80,14 @@ __device__ __forceinline__ void start_copy(const operand &x, int first_line, int
   for (int at = (copier & (lanes - 1)) * WIDTH; at < run; at += lanes * WIDTH) {
     const int real_runs = whole ? (at < left ? runs : 0) : left;
     const Number *source = corner + at;
-    unsigned target = (unsigned)__cvta_generic_to_shared(stage + first_run * pitch + at);
+    unsigned target = shared_address(stage + first_run * pitch + at);
 #pragma unroll 4
     for (int r = first_run; r < runs; r += together) {
-      const int bytes = r < real_runs ? BYTES : 0;
-      if constexpr (BYTES == 16) {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(source),
-                     "r"(bytes));
-      } else {
-        asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], %2, %3;" ::"r"(target),
-                     "l"(source), "n"(BYTES), "r"(bytes));
-      }
+      copy_to_shared<BYTES>(target, source, r < real_runs ? BYTES : 0);
       source += together * x.leading;
       target += together * pitch * (int)sizeof(Number);
     }
   }
-}
-
-/* With g = lane / 4 and k = lane % 4, a thread holds rows g and g + 8 of `a` at k and then at
- * k + 4; column g of `b` at those two; and columns 2k and 2k + 1 of `sum` in those two rows. */
-__device__ __forceinline__ void add_cell(double (&sum)[4], const double (&a)[4],
-                                         const double (&b)[2]) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
-               "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-               : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-               : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
-#else
-#pragma unroll
-  for (int i = 0; i < 4; i++) {
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                 : "+d"(sum[i % 2 * 2]), "+d"(sum[i % 2 * 2 + 1])
-                 : "d"(a[i]), "d"(b[i / 2]));
-  }
-#endif
 }
 
 #endif
@@ -191,14 +165,14 @@ __global__ void __launch_bounds__(THREADS_FOR<DOWN>, 1)
       copy(t.a, own.top, own.rows, stage_of(slab));
       if (t.set != ON_DIAGONAL) copy(t.b, own.left, own.columns, stage_of(slab) + t.b_offset);
     }
-    asm volatile("cp.async.commit_group;" ::: "memory");
+    commit_copies();
   };
 #pragma unroll 1
   for (int slab = 0; slab < STAGES - 1; slab++) fetch(slab);
   /* Every fourth warp runs on one tensor core. Half of those copy while the others multiply. */
   const bool copies_first = warp / 4 % 2 == 1;
   for (int slab = 0; slab < slabs; slab++) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+    wait_for_copies<STAGES - 2>();
     __syncthreads();
     if (copies_first) fetch(slab + STAGES - 1);
     const Number *a = stage_of(slab), *b = a + t.b_offset;

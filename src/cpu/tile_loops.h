@@ -1,0 +1,8 @@
+/* Defines KILN_TILES, the loops of tiles.h for one instruction set. */
+#include "cpu/tiles.h"
+#include "cpu/vectors.h"
+
+const kiln_tiles KILN_TILES = {
+    .rows = KILN_TILE_ROWS,
+    .columns = KILN_ACROSS,
+};
