@@ -75,6 +75,20 @@ binomial_deviances <- function(y, mu, wt) {
 
 poisson_deviances <- function(y, mu, wt) 2 * (wt * (y_log_ratio(y, mu) - (y - mu)))
 
+variance_names <- c(
+  gaussian = "constant",
+  binomial = "mu(1-mu)",
+  poisson = "mu",
+  Gamma = "mu^2",
+  inverse.gaussian = "mu^3"
+)
+
+# The names of the link and of the variance function of a family whose parts are all standard.
+family_form <- function(family) {
+  variance <- unname(variance_names[sub("^quasi", "", family$family)])
+  c(family$link, if (family$family == "quasi") family$varfun else variance)
+}
+
 own_parts <- function(family) {
   name <- toString(family$family)
   is_binomial <- endsWith(name, "binomial") || identical(family$varfun, "mu(1-mu)")
@@ -96,16 +110,23 @@ host_part <- function(name, part) {
 }
 
 # The family's functions, and `initialize`: a function from the variables that the family's
-# expression may read to an environment with those that it has set.
+# expression may read to an environment with those that it has set. If all the functions are
+# standard, it has their `form` too.
 device_family <- function(family) {
   distribution <- standard_distribution(family)
   standard <- c(standard_link(family)[link_parts], distribution[distribution_parts])
   own <- own_parts(family)
-  parts <- sapply(c(link_parts, distribution_parts), simplify = FALSE, function(name) {
+  names <- c(link_parts, distribution_parts)
+  is_standard <- vapply(
+    names,
+    function(name) is_standard_part(family[[name]], standard[[name]]),
+    NA
+  )
+  parts <- sapply(names, simplify = FALSE, function(name) {
     part <- family[[name]]
     if (is.null(part) && startsWith(name, "valid")) {
       function(values) TRUE
-    } else if (is_standard_part(part, standard[[name]])) {
+    } else if (is_standard[[name]]) {
       # Rebuilt, since byte code would not look the masks up.
       scope <- device_scope(mget("lambda", environment(part), ifnotfound = list(NULL)))
       own[[name]] %||% as.function(c(formals(part), body(part)), envir = scope)
@@ -113,6 +134,7 @@ device_family <- function(family) {
       host_part(name, part)
     }
   })
+  parts$form <- if (all(is_standard)) family_form(family)
   parts$initialize <- function(variables) {
     scope <- if (!is.null(distribution) && identical(family$initialize, distribution$initialize)) {
       device_scope(variables)

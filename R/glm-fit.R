@@ -1,5 +1,6 @@
 # glm.fit(). A `model` is list(x, y, weights, offset, family, control), with bare double gpuarrays
-# and the functions of device_family(). A `point` is list(coefficients, eta, mu, deviance).
+# and the functions of device_family(). A `point` is list(coefficients, eta, mu, deviance), and
+# has the `bordered` of slab_look_ahead() if it has looked ahead.
 
 glm.fit <- mask(
   "glm.fit",
@@ -50,29 +51,31 @@ device_glm_fit <- function(
 ) {
   given <- mget(setdiff(names(formals()), "consumes"))
   given["x"] <- list(frame_as_matrix(x))
+  # The errors of stats for this vary from run to run.
+  if (NROW(y) != NROW(x)) {
+    stop_kiln("shape", sprintf("`x` has %.0f rows, but `y` has %.0f.", NROW(x), NROW(y)))
+  }
   if (!has_glm_path(given)) {
     return(fit_on_host("glm.fit", given))
   }
   given$x <- as.matrix(as_doubles(given$x))
   given$control <- as_own_conditions(do.call(stats::glm.control, control))
-  model <- glm_model(given)
+  model <- glm_model(given, consumes)
   if (is.null(model)) {
     return(fit_on_host("glm.fit", given))
   }
   found <- iterate_glm(model, singular.ok)
   if (is.null(found$step)) {
-    weighted <- weighted_design(model$x, found$problem)
-    if (consumes) {
-      discard(model$x)
-    }
-    found$step <- step_by_qr(weighted, found$problem, model$tol)
+    found$problem <- found$problem %||% working_problem(model, found$last)
+    found$step <- step_by_qr(model, found$problem, found$equations, consumes)
   }
   warn_of_glm(found, family$family)
   glm_result(found, model, given)
 }
 
-# NULL if the family leaves a response that is not one number for each case.
-glm_model <- function(given) {
+# NULL if the family leaves a response that is not one number for each case. A model that
+# `consumes` its `x` has it make way for the decomposition, at the end.
+glm_model <- function(given, consumes) {
   rows <- nrow(given$x)
   family <- device_family(given$family)
   per_case <- function(values) if (!is.null(values)) bare_doubles(values)
@@ -95,6 +98,8 @@ glm_model <- function(given) {
     trials = get0("n", set, inherits = FALSE),
     initialized = list(y = gpu(set$y), weights = gpu(set$weights)),
     family = family,
+    consumes = consumes,
+    looks_ahead = isTRUE(family$form[1L] %among% slab_links) && has_slab_path(given$x),
     control = given$control,
     tol = min(1e-7, given$control$epsilon / 1000)
   )
@@ -102,11 +107,16 @@ glm_model <- function(given) {
 
 deviance_of <- function(model, mu) sum(model$family$dev.resids(model$y, mu, model$weights))
 
-point_at <- function(model, coefficients) {
-  product <- with_attributes(matrix_product("%*%", model$x, coefficients))
-  on.exit(discard(product))
-  eta <- product + model$offset
-  list(coefficients = coefficients, eta = eta, mu = model$family$linkinv(eta))
+# `product` is x %*% coefficients, if the caller has it to spare.
+point_at <- function(model, coefficients, looks_ahead = FALSE, product = NULL) {
+  if (looks_ahead && is.null(product)) {
+    point <- slab_look_ahead(model, coefficients)
+  } else {
+    product <- product %||% with_attributes(matrix_product("%*%", model$x, coefficients))
+    on.exit(discard(product))
+    point <- list(eta = product + model$offset)
+  }
+  c(point, list(coefficients = coefficients, mu = model$family$linkinv(point$eta)))
 }
 
 with_deviance <- function(point, model) {
@@ -120,7 +130,7 @@ is_valid_point <- function(point, model) {
 
 first_point <- function(model) {
   if (is.null(model$etastart) && !is.null(model$start)) {
-    point <- point_at(model, model$start)
+    point <- point_at(model, model$start, model$looks_ahead)
   } else {
     eta <- model$etastart %||% model$family$linkfun(model$mustart)
     point <- list(eta = eta, mu = model$family$linkinv(eta))
@@ -155,56 +165,83 @@ halved_point <- function(point, previous, model, is_good, reason, loop) {
 
 has_finite_deviance <- function(point, model) is.finite(deviance_of(model, point$mu))
 
-next_point <- function(coefficients, previous, model, iteration) {
-  point <- with_deviance(point_at(model, coefficients), model)
+# Whether the link keeps the means valid for as long as the deviance is finite.
+has_no_boundary <- function(form) {
+  identical(form[1L], "logit") || identical(form[1L], "log") && form[2L] != "mu(1-mu)"
+}
+
+corrected_point <- function(point, previous, model, iteration) {
+  point <- with_deviance(point, model)
   trace_glm(model, "Deviance = ", point$deviance, " Iterations - ", iteration)
   if (!is.finite(point$deviance)) {
     reason <- "step size truncated due to divergence"
     point <- halved_point(point, previous, model, has_finite_deviance, reason, 1L)
   }
-  if (!is_valid_point(point, model)) {
+  if (!has_no_boundary(model$family$form) && !is_valid_point(point, model)) {
     reason <- "step size truncated: out of bounds"
     point <- halved_point(point, previous, model, is_valid_point, reason, 2L)
   }
   point
 }
 
-# list(point, problem, step, iterations, converged). `problem` is that of the last step, and `step`
-# its solution by QR, if it took that way.
+is_negligible_change <- function(change, deviance, control) {
+  isTRUE(abs(change) / (0.1 + abs(deviance)) < control$epsilon)
+}
+
+# list(coefficients, problem, step, equations, needs_qr, may_be_last) for the step from a point, or
+# NULL if no case is informative. `step` is its solution by QR, if it took that way, and `problem`
+# is NULL if it had no need of one.
+glm_step <- function(model, point, needs_qr, is_last) {
+  problem <- if (is.null(point$bordered)) working_problem(model, point)
+  is_narrow <- has_slab_path(model$x)
+  running <- if (is_narrow) with_one_blas_thread else identity
+  normal <- if (!needs_qr) running(normal_step(model$x, point, problem))
+  may_be_last <- is_last ||
+    is_negligible_change(normal$fall %||% Inf, point$deviance, model$control)
+  found <- list(coefficients = normal$coefficients, equations = normal$equations)
+  # The last step is factored anyway, and that pass can give the linear predictor too.
+  saves_pass <- may_be_last && !model$consumes && isTRUE(normal$is_orthogonal)
+  if (is.null(normal) || saves_pass && is_narrow) {
+    problem <- problem %||% working_problem(model, point)
+    if (!is.null(problem$cases) && length(problem$cases) == 0L) {
+      return(NULL)
+    }
+    found$step <- step_by_qr(model, problem, normal$equations)
+    found$coefficients <- as.vector(unpivoted_coefficients(found$step, 0))
+  }
+  c(found, list(problem = problem, needs_qr = is.null(normal), may_be_last = may_be_last))
+}
+
+# list(point, last, iterations, converged), with the parts of glm_step() for the step that led from
+# the `last` point to this one.
 iterate_glm <- function(model, singular.ok) {
   control <- model$control
-  found <- list(point = first_point(model), converged = FALSE)
+  found <- list(point = first_point(model), needs_qr = !repays_cholesky(model$x))
   bar <- progress_bar(if (control$trace) 0 else control$maxit)
   on.exit(bar$close())
   for (iteration in seq_len(control$maxit)) {
-    found$iterations <- iteration
     last <- found$point
-    problem <- working_problem(model, last$eta, last$mu)
-    if (length(problem$roots) == 0L) {
+    found[c("iterations", "converged")] <- list(iteration, FALSE)
+    discard(found$step$qr$qr, found$step$effects)
+    found$step <- NULL
+    step <- glm_step(model, last, found$needs_qr, iteration == control$maxit)
+    if (is.null(step)) {
       return(broken_off(found, "no observations informative at iteration %d"))
     }
-    do.call(discard, unname(as.list(found$problem)))
-    found$problem <- problem
-    coefficients <- if (is.null(found$step) && repays_cholesky(model$x)) {
-      step_by_normal_equations(model$x, problem, last$coefficients)
+    # The first point may be the user's own arrays.
+    lapply(c(found$problem, if (iteration > 2L) found$last[c("eta", "mu")]), discard)
+    found <- c(found[c("point", "iterations", "converged")], step, list(last = last))
+    if (!all(is.finite(step$coefficients))) {
+      return(broken_off(found, "non-finite coefficients at iteration %d"))
     }
-    if (is.null(coefficients)) {
-      discard(found$step$qr$qr, found$step$effects)
-      found$step <- step_by_qr(weighted_design(model$x, problem), problem, model$tol)
-      coefficients <- as.vector(unpivoted_coefficients(found$step, 0))
-      if (!all(is.finite(coefficients))) {
-        return(broken_off(found, "non-finite coefficients at iteration %d"))
-      }
-      check_singular(found$step$qr, singular.ok)
+    if (!is.null(step$step)) {
+      check_singular(step$step$qr, singular.ok)
     }
-    found$point <- next_point(coefficients, last$coefficients, model, iteration)
-    if (iteration > 1L) {
-      discard(last$eta, last$mu) # The first point may be the user's own arrays.
-    }
+    looks_ahead <- model$looks_ahead && !step$needs_qr && !step$may_be_last
+    point <- point_at(model, step$coefficients, looks_ahead, step$step$fitted)
+    found$point <- corrected_point(point, last$coefficients, model, iteration)
     deviance <- found$point$deviance
-    found$converged <- isTRUE(
-      abs(deviance - last$deviance) / (0.1 + abs(deviance)) < control$epsilon
-    )
+    found$converged <- is_negligible_change(deviance - last$deviance, deviance, control)
     if (found$converged) {
       break
     }
@@ -263,10 +300,6 @@ glm_result <- function(found, model, given) {
   coefficients[qr$pivot[seq_along(qr$pivot) > qr$rank]] <- NA
   effects <- with_attributes(found$step$effects)
   names(effects) <- effect_names(labels, qr)
-  weights <- found$problem$roots^2
-  if (!is.null(cases)) {
-    weights <- with_cases(recycle_values(0, length(model$y)), cases, weights)
-  }
   null_mu <- if (given$intercept) {
     sum(model$weights * model$y) / sum(model$weights)
   } else {
@@ -292,7 +325,7 @@ glm_result <- function(found, model, given) {
     aic = family$aic(model$y, model$trials, point$mu, model$weights, point$deviance) + 2 * qr$rank,
     null.deviance = deviance_of(model, null_mu),
     iter = found$iterations,
-    weights = named(weights),
+    weights = named(found$problem$weights),
     prior.weights = named(model$initialized$weights),
     df.residual = counted - qr$rank,
     df.null = counted - given$intercept,

@@ -1,27 +1,23 @@
 # One step of iteratively reweighted least squares.
 
-# list(cases, roots, response, residuals) at the linear predictor `eta` and the means `mu`: the
-# positions of the informative cases, or NULL for all; and for those, the square roots of their
-# working weights, their working response, and what `eta` leaves of it.
-working_problem <- function(model, eta, mu) {
-  variances <- model$family$variance(mu)
-  slopes <- model$family$mu.eta(eta)
+# list(cases, weights, response, residuals) at a point: the positions of the informative cases, or
+# NULL for all; and for every case, its working weight, its working response, and what the linear
+# predictor leaves of that. A case that is not informative has a weight of 0.
+working_problem <- function(model, point) {
+  variances <- model$family$variance(point$mu)
+  slopes <- model$family$mu.eta(point$eta)
   is_weighted <- model$weights > 0
-  squares <- select_values(is_weighted, model$weights * slopes^2 / variances, 0)
-  seen <- extremes(squares)
+  weights <- select_values(is_weighted, model$weights * slopes^2 / variances, 0)
+  seen <- extremes(weights)
   cases <- NULL
   if (!are_finite_extremes(seen) || seen[1L] <= 0) {
     check_working_values(is_weighted, variances, slopes)
     is_informative <- is_weighted & slopes != 0
     cases <- if (!all(is_informative)) which_values(is_informative)
   }
-  residuals <- (model$y - mu) / slopes
-  list(
-    cases = cases,
-    roots = sqrt(cases_at(squares, cases)),
-    response = cases_at(eta - model$offset + residuals, cases),
-    residuals = cases_at(residuals, cases)
-  )
+  residuals <- (model$y - point$mu) / slopes
+  response <- point$eta - model$offset + residuals
+  list(cases = cases, weights = weights, response = response, residuals = residuals)
 }
 
 check_working_values <- function(is_weighted, variances, slopes) {
@@ -35,43 +31,88 @@ check_working_values <- function(is_weighted, variances, slopes) {
   }
 }
 
-weighted_design <- function(x, problem) cases_at(x, problem$cases) * problem$roots
+# `equations` are those of normal_step(), or NULL.
+step_by_qr <- function(model, problem, equations, consumes = FALSE) {
+  cases <- problem$cases
+  x <- cases_at(model$x, cases)
+  if (consumes && !is.null(cases)) {
+    discard(model$x)
+  }
+  consumes <- consumes || !is.null(cases)
+  weights <- cases_at(problem$weights, cases)
+  step <- solve_by_qr(x, cases_at(problem$response, cases), model$tol, weights, consumes, equations)
+  discard(step$residuals)
+  if (!is.null(cases)) {
+    step$fitted <- NULL
+  }
+  step
+}
 
-step_by_qr <- function(weighted, problem, tol) {
-  solve_by_qr(weighted, problem$response * problem$roots, tol, consumes = TRUE)
+weighted_scores <- function(x, side, weights) {
+  weighted <- select_values(weights == 0, 0, weights * side)
+  on.exit(discard(weighted))
+  with_attributes(matrix_product("crossprod", x, weighted))
+}
+
+# list(gram, scores). They are plain if `x` is narrow.
+normal_equations <- function(x, side, weights) {
+  if (has_slab_path(x)) {
+    return(slab_equations(x, side, weights))
+  }
+  weighted <- x * sqrt(weights)
+  on.exit(discard(weighted))
+  gram <- matrix_product("crossprod", weighted, NULL)
+  list(gram = gram, scores = weighted_scores(x, side, weights))
 }
 
 # The normal equations lose as many bits as the largest variance inflation factor has. They are
 # solved for the change in the coefficients, so the next step mends what this one loses.
 most_inflation <- 2^20
 
-# The next coefficients, or NULL if the normal equations cannot be trusted with them. `current` is
-# NULL if no coefficients give the linear predictor.
-step_by_normal_equations <- function(x, problem, current) {
-  weighted <- weighted_design(x, problem)
-  on.exit(discard(weighted))
-  gram <- matrix_product("crossprod", weighted, NULL)
-  squares <- diagonal_of(gram, ncol(x))
-  found <- if (are_safe_squares(squares, x)) factor_gram(gram, squares)
-  inflation <- if (!is.null(found)) largest_of(rowSums(found$inflation))
-  if (!isTRUE(inflation <= most_inflation)) {
+# list(coefficients, fall, is_orthogonal, equations), or NULL if the normal equations cannot be
+# trusted. The `fall` is that which they expect of the deviance. The `equations` are for the working
+# response, if they are plain. A point that has looked ahead needs no `problem`.
+normal_step <- function(x, point, problem) {
+  current <- point$coefficients
+  equations <- if (!is.null(point$bordered)) {
+    normal_parts(point$bordered)
+  } else {
+    side <- if (is.null(current)) problem$response else problem$residuals
+    normal_equations(x, side, problem$weights)
+  }
+  squares <- as.vector(host_vector(diag(equations$gram)))
+  found <- if (are_safe_squares(squares, x)) factor_gram(equations$gram, squares)
+  inflation <- if (!is.null(found)) largest_inflation(found) else Inf
+  if (inflation > most_inflation) {
     return(NULL)
   }
-  change_for <- function(target) {
-    scores <- matrix_product("crossprod", weighted, target)
-    discard(target)
-    matrix_product("%*%", found$inverse, matrix_product("crossprod", found$inverse, scores))
+  change_for <- function(scores) {
+    as.vector(host_vector(found$inverse %*% crossprod(found$inverse, scores)))
   }
-  if (is.null(current)) {
-    solution <- change_for(problem$response * problem$roots)
-    # A perfect fit has no next step.
-    if (inflation > 16) {
-      fitted <- matrix_product("%*%", weighted, solution)
-      solution <- solution + change_for(problem$response * problem$roots - fitted)
-    }
-  } else {
-    solution <- current + change_for(problem$residuals * problem$roots)
+  change <- change_for(equations$scores)
+  # A perfect fit has no next step.
+  if (is.null(current) && inflation > 16) {
+    left <- problem$response - with_attributes(matrix_product("%*%", x, change))
+    change <- change + change_for(weighted_scores(x, left, problem$weights))
   }
-  solution <- as.vector(host_vector(solution))
-  if (all(is.finite(solution))) solution
+  coefficients <- change + (current %||% 0)
+  if (all(is.finite(coefficients))) {
+    list(
+      coefficients = coefficients,
+      fall = if (is.null(current)) Inf else sum(change * host_vector(equations$scores)),
+      is_orthogonal = is_last_round(found),
+      equations = if (!is_gpu(equations$gram)) for_response(equations, current)
+    )
+  }
+}
+
+# The equations of the working response, from those of the residuals at the `current` coefficients.
+for_response <- function(equations, current) {
+  if (!is.null(current)) {
+    explained <- as.vector(equations$gram %*% current)
+    added <- sum(current * (explained + 2 * equations$scores))
+    equations$side_squares <- equations$side_squares + added
+    equations$scores <- equations$scores + explained
+  }
+  equations
 }

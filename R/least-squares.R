@@ -19,39 +19,14 @@ has_fit_path <- function(x, y, tol) {
   is_full_matrix(x) && is_response(y, nrow(x)) && is_one_number(tol) && is.finite(tol)
 }
 
-check_fit_data <- function(values, name) {
-  if (!is_all_finite(values)) {
-    stop_kiln("argument", sprintf(stats_message("NA/NaN/Inf in '%s'"), name))
-  }
-}
-
-# list(qr, effects, coefficients) for double gpuarrays. The coefficients are a plain matrix in the
-# order of the pivots, with 0 for aliased columns. `consumes` is as in factor_qr().
-solve_by_qr <- function(x, y, tol, consumes = FALSE) {
-  qr <- factor_qr(as_real_matrix(x), tol, consumes)
-  if (is.null(qr)) {
-    check_fit_data(x, "x")
-    stop_kiln("argument", "The length of a column of `x` overflows.\nScale the columns first.")
-  }
-  if (consumes) {
-    discard(x)
-  }
-  check_fit_data(y, "y")
-  effects <- reflect(qr, y, TRUE)
-  coefficients <- base::matrix(0, ncol(qr$qr), NCOL(y))
-  if (qr$rank > 0L) {
-    r <- corner_of(qr$qr, qr$rank, qr$rank)
-    solved <- solve_triangle(r, corner_of(effects, qr$rank, NCOL(y)))
-    coefficients[seq_len(qr$rank), ] <- host_vector(solved)
-  }
-  list(qr = qr, effects = effects, coefficients = coefficients)
-}
-
-# The same with `residuals`. They and the effects have the attributes of `y`.
-least_squares <- function(x, y, tol, consumes = FALSE) {
-  fit <- solve_by_qr(x, y, tol, consumes)
-  fit$residuals <- .Call(ffi_like, from_effects(fit$qr, fit$effects, fit$qr$rank, FALSE), y)
-  fit$effects <- .Call(ffi_like, fit$effects, y)
+# solve_by_qr(), always with `residuals`. They and the effects have the attributes of `y`.
+least_squares <- function(x, y, tol, weights = NULL, consumes = FALSE) {
+  fit <- solve_by_qr(x, y, tol, weights, consumes)
+  like <- times_roots(y, weights)
+  residuals <- fit$residuals %||% from_effects(fit$qr, fit$effects, fit$qr$rank, FALSE)
+  discard(fit$fitted)
+  fit$residuals <- .Call(ffi_like, residuals, like)
+  fit$effects <- .Call(ffi_like, fit$effects, like)
   fit
 }
 
@@ -63,7 +38,8 @@ unpivoted_coefficients <- function(fit, aliased) {
 }
 
 effect_names <- function(labels, qr) {
-  c(labels[qr$pivot[seq_len(qr$rank)]], character(nrow(qr$qr) - qr$rank))
+  named <- as.character(labels[qr$pivot[seq_len(qr$rank)]])
+  .Call(ffi_padded_names, named, length(named) + nrow(qr$qr) - qr$rank)
 }
 
 check_singular <- function(qr, singular.ok) {
@@ -110,8 +86,8 @@ lm_target <- function(y, offset) {
 }
 
 # The parts that lm.fit() and lm.wfit() share.
-lm_parts <- function(x, y, tol, singular.ok, consumes) {
-  fit <- least_squares(x, y, tol, consumes)
+lm_parts <- function(x, y, tol, singular.ok, consumes, weights = NULL) {
+  fit <- least_squares(x, y, tol, weights, consumes)
   check_singular(fit$qr, singular.ok)
   labels <- colnames(x) %||% paste0("x", seq_len(ncol(x)))
   coefficients <- unpivoted_coefficients(fit, NA)
@@ -190,17 +166,15 @@ weighted_linear_fit <- function(x, y, w, offset, tol, singular.ok, consumes) {
   y <- lm_target(y, offset)
   design <- as_doubles(x)
   kept <- if (seen[1L] == 0) which_values(w != 0)
-  roots <- sqrt(as_doubles(cases_at(w, kept)))
-  weighted <- cases_at(design, kept) * roots
+  weights <- as_doubles(cases_at(w, kept))
+  weighed <- cases_at(design, kept)
   if (!is.null(kept)) {
     left_out <- which_values(w == 0)
-    unseen <- cases_at(design, left_out)
+    unseen <- stored(cases_at(design, left_out))
+    if (consumes) discard(design)
   }
-  if (consumes) {
-    discard(design)
-  }
-  fit <- lm_parts(weighted, cases_at(y, kept) * roots, tol, singular.ok, TRUE)
-  residuals <- fit$residuals / roots
+  fit <- lm_parts(weighed, cases_at(y, kept), tol, singular.ok, consumes || !is.null(kept), weights)
+  residuals <- fit$residuals / sqrt(weights)
   fitted <- cases_at(y, kept) - residuals
   if (!is.null(kept)) {
     predicted <- with_attributes(unseen %*% replace(fit$coefficients, is.na(fit$coefficients), 0))

@@ -64,7 +64,7 @@ weighted_lsfit <- function(x, y, weights, tolerance) {
     return(least_squares(x, y, tolerance))
   }
   roots <- sqrt(weights)
-  fit <- least_squares(x * roots, y * roots, tolerance, consumes = TRUE)
+  fit <- least_squares(x, y, tolerance, weights)
   fit$residuals <- fit$residuals / roots
   if (any(roots == 0)) {
     # Base R multiplies the columns by the coefficients in the order of the pivots.

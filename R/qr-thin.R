@@ -23,8 +23,18 @@ as_real_matrix <- function(x) with_attributes(if (is.double(x)) x else x + 0, di
 repays_cholesky <- function(x) length(x) >= 2^18 && nrow(x) >= 8 * ncol(x)
 
 # list(factor, inverse, inflation) for the cross-product of columns with these sums of `squares`; or
-# NULL. The row sums of `inflation` are the columns' variance inflation factors.
+# NULL. The row sums of `inflation` are the columns' variance inflation factors. All are plain if
+# `gram` is.
 factor_gram <- function(gram, squares) {
+  if (!is_gpu(gram)) {
+    factor <- tryCatch(base::chol.default(gram), error = function(condition) NULL)
+    inverse <- if (!is.null(factor)) base::backsolve(factor, base::diag(nrow(gram)))
+    return(
+      if (!is.null(factor)) {
+        list(factor = factor, inverse = inverse, inflation = inverse^2 * squares)
+      }
+    )
+  }
   found <- cholesky(gram)
   if (found$failed_at > 0L) {
     return(NULL)
@@ -33,6 +43,22 @@ factor_gram <- function(gram, squares) {
   identity <- with_attributes(identity, dim = dim(gram))
   inverse <- solve_triangle(found$factor, identity, on_right = TRUE)
   list(factor = found$factor, inverse = inverse, inflation = without_float(inverse)^2 * squares)
+}
+
+largest_inflation <- function(found) {
+  sums <- rowSums(found$inflation)
+  largest <- if (is_gpu(sums)) largest_of(sums) else max(sums)
+  if (is.na(largest)) Inf else largest
+}
+
+# Whether one Cholesky factor gives a basis that is orthonormal to rounding.
+is_last_round <- function(found) !is.null(found) && largest_inflation(found) <= 3
+
+# A product with the inverse is several times as fast as a solve. `growth` is the square of what its
+# roundings grow to in x - basis %*% r.
+can_multiply_by_inverse <- function(found, squares) {
+  growth <- max(colSums(without_float(found$factor)^2 * colSums(found$inflation)) / squares)
+  isTRUE(growth <= 16)
 }
 
 # Whether sums of squares of columns of `x` are far from overflow and underflow.
@@ -66,17 +92,13 @@ cholesky_basis <- function(x, skips_top) {
       break
     }
     r <- if (is.null(r)) found$factor else matrix_product("%*%", found$factor, r)
-    if (isTRUE(max(rowSums(found$inflation)) <= 3)) {
+    if (is_last_round(found)) {
       return(list(basis = x, inverse = found$inverse, r = r, is_new = round > 1L))
     }
     if (round == 3L) {
       break
     }
-    # A product with the inverse is several times as fast as a solve. This is the square of what its
-    # roundings grow to in x - basis %*% r.
-    weights <- colSums(found$inflation)
-    growth <- max(colSums(without_float(found$factor)^2 * weights) / squares)
-    basis <- if (isTRUE(growth <= 16)) {
+    basis <- if (can_multiply_by_inverse(found, squares)) {
       matrix_product("%*%", x, found$inverse)
     } else {
       solve_triangle(found$factor, x, on_right = TRUE)

@@ -95,7 +95,12 @@ factor_by_cholesky <- function(x, tol, consumes = FALSE) {
     on.exit(discard(rest$basis))
     if (consumes) discard(x)
   }
-  compact <- .Call(ffi_multiply_below, rest$basis, square, corner_of(qr$qr, order, order), order)
+  top <- corner_of(qr$qr, order, order)
+  compact <- if (has_slab_path(rest$basis)) {
+    slab_product(rest$basis, square, top = top, consumes = rest$is_new)[[1L]]
+  } else {
+    .Call(ffi_multiply_below, rest$basis, square, top, order)
+  }
   qr$qr <- with_attributes(in_precision_of(compact, x), dim = dim(x))
   qr
 }

@@ -18,6 +18,7 @@ attribute_visible void R_init_kiln(DllInfo *dll) {
   kiln_init_origins();
   kiln_init_altrep(dll);
   kiln_init_complex(dll);
+  kiln_init_padded_names(dll);
   kiln_init_classes();
 }
 

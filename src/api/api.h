@@ -27,6 +27,9 @@ SEXP kiln_resident_handle(SEXP x);
 /* The memory of a plain vector. */
 void *kiln_host_values(SEXP vector);
 
+/* padded_names.c */
+void kiln_init_padded_names(DllInfo *dll);
+
 /* attributes.c */
 void kiln_init_classes(void);
 /* The class that `x` has apart from kiln's, or R_NilValue. */

@@ -25,6 +25,7 @@ typedef struct kiln_distance_task kiln_distance_task;
 typedef struct kiln_centre_task kiln_centre_task;
 typedef struct kiln_merge_task kiln_merge_task;
 typedef struct kiln_gram_task kiln_gram_task;
+typedef struct kiln_slab_product kiln_slab_product;
 typedef struct kiln_comoment_task kiln_comoment_task;
 
 /* A pass reports its warnings by setting bits in one of the device's flag words. Word 0 is never
@@ -88,6 +89,9 @@ typedef struct {
   /* chol2inv() in place, of a factor with no zero on its diagonal. May be null. */
   void (*invert_cholesky)(kiln_matrix factor);
   const kiln_qr_routines *qr;
+  bool (*has_slabs)(kiln_device *device); /* Whether the next two may be called. */
+  kiln_status (*weighted_gram)(kiln_device *device, const kiln_gram_task *task);
+  kiln_status (*multiply_slabs)(kiln_device *device, const kiln_slab_product *task);
   /* `*info` is positive if the values did not converge, and negative if there is no routine. */
   kiln_status (*decompose)(kiln_device *device, const kiln_spectral_task *task, int *info);
   kiln_status (*batch)(kiln_device *device, const kiln_batch *task);
@@ -118,7 +122,6 @@ typedef struct {
   kiln_status (*distances)(kiln_device *device, const kiln_distance_task *task);
   kiln_status (*seek_centres)(kiln_device *device, const kiln_centre_task *task);
   kiln_status (*agglomerate)(kiln_device *device, const kiln_merge_task *task);
-  kiln_status (*weighted_gram)(kiln_device *device, const kiln_gram_task *task);
   kiln_status (*comoments)(kiln_device *device, const kiln_comoment_task *task);
   /* Finishes all queued work, and adds the bits that it set to device->flags. */
   kiln_status (*wait)(kiln_device *device);

@@ -23,6 +23,13 @@ void kiln_note_blas_call(double multiplications) {
   }
 }
 
+int kiln_swap_blas_threads(int threads) {
+  if (openblas_threading() == SEQUENTIAL) return 0;
+  const int before = openblas_get_num_threads();
+  openblas_set_num_threads(threads);
+  return before;
+}
+
 /* Only a threaded OpenBLAS is known to be safe in several threads at once, and its own threads
  * must then rest. Any other BLAS gets one task at a time. */
 void kiln_parallel_blas(int threads, int64_t tasks, kiln_task task, void *context) {
@@ -30,15 +37,19 @@ void kiln_parallel_blas(int threads, int64_t tasks, kiln_task task, void *contex
     kiln_parallel(1, tasks, task, context);
     return;
   }
-  const int own_threads = openblas_get_num_threads();
-  openblas_set_num_threads(1);
+  const int own_threads = kiln_swap_blas_threads(1);
   kiln_parallel(threads, tasks, task, context);
-  openblas_set_num_threads(own_threads);
+  kiln_swap_blas_threads(own_threads);
 }
 
 #else
 
 void kiln_note_blas_call(double multiplications) { (void)multiplications; }
+
+int kiln_swap_blas_threads(int threads) {
+  (void)threads;
+  return 0;
+}
 
 void kiln_parallel_blas(int threads, int64_t tasks, kiln_task task, void *context) {
   (void)threads;

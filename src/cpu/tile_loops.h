@@ -1,8 +1,11 @@
 /* Defines KILN_TILES, the loops of tiles.h for one instruction set. */
+#include "cpu/slab_loops.h"
 #include "cpu/tiles.h"
 #include "cpu/vectors.h"
 
 const kiln_tiles KILN_TILES = {
     .rows = KILN_TILE_ROWS,
     .columns = KILN_ACROSS,
+    .add_slab_gram = add_slab_gram,
+    .multiply_slab = multiply_slab,
 };

@@ -1,5 +1,8 @@
 /* Vectors of one instruction set, and the tile of pairs that the statistics' loops are built on.
  * KILN_WIDTH is the number of doubles in a register. */
+#ifndef KILN_VECTORS_H
+#define KILN_VECTORS_H
+
 #include "core/value.h"
 
 typedef double kiln_vector __attribute__((vector_size(KILN_WIDTH * sizeof(double))));
@@ -51,3 +54,5 @@ KILN_INLINE void kiln_add_pairs(kiln_vector totals[KILN_ACROSS][KILN_DOWN], kiln
     }
   }
 }
+
+#endif

@@ -75,9 +75,10 @@ test_backends("responses, starts and controls follow stats", {
     cbind(y, y, y),
     cbind(y)
   )
-  for (response in c(responses, list(replace(y, 2L, NA), y[-1L]))) {
+  for (response in c(responses, list(replace(y, 2L, NA)))) {
     expect_fit_like_stats("glm.fit", x, response, family = logit)
   }
+  expect_error(glm.fit(gpu(x), y[-1L], family = logit), "30 rows", class = "kiln_error_shape")
   options <- list(
     list(start = c(0.1, 0.2, 0, 0)),
     list(start = 1:2),
@@ -97,7 +98,9 @@ test_backends("responses, starts and controls follow stats", {
   expect_fit_like_stats("glm.fit", x[, 2L], y)
   expect_fit_like_stats("glm.fit", as.data.frame(x), y)
   expect_fit_like_stats("glm.fit", x[, 0L], y)
-  expect_fit_like_stats("glm.fit", x[1:2, ], x[1:2, 2L]^2, tolerance = 1e-10)
+  # The AIC of a perfect fit is the logarithm of its rounding errors.
+  saturated <- function(f, x) replace(f(x, c(0.3, 2)), "aic", NULL)
+  expect_same_fit(saturated(glm.fit, gpu(x[1:2, ])), saturated(stats::glm.fit, x[1:2, ]))
   expect_fit_like_stats("glm.fit", replace(x, 40L, Inf), y)
   expect_fit_like_stats("glm.fit", x, y - 1, family = poisson())
   expect_fit_like_stats("glm.fit", x, y, family = gaussian("log"))
@@ -134,8 +137,7 @@ test_backends("tall fits take the normal equations only where those are safe", {
   y <- stats::rbinom(nrow(x), 1L, stats::plogis(x[, 2L] - x[, 3L] / 2))
   weights <- stats::rpois(nrow(x), 3)
   takes_normal_equations <- function(x) {
-    problem <- list(roots = gpu(sqrt(y + 1)), response = gpu(y))
-    !is.null(step_by_normal_equations(gpu(x), problem, NULL))
+    !is.null(normal_step(gpu(x), list(), list(weights = gpu(y + 1), response = gpu(y))))
   }
   near <- function(gap) cbind(x, x[, 2L] + gap * stats::rnorm(nrow(x)))
   safe <- list(x, near(1e-2), x * rep(10^seq(-100, 100, length.out = 16L), each = nrow(x)))
@@ -146,8 +148,39 @@ test_backends("tall fits take the normal equations only where those are safe", {
     expect_fit_like_stats("glm.fit", design, y, weights, family = binomial(), tolerance = 1e-9)
   }
   held <- on_device(list(x, y))
-  expect_matrix_stays(gpu_sync(glm.fit(held[[1L]], held[[2L]], family = binomial())), 16^2)
+  expect_matrix_stays(gpu_sync(glm.fit(held[[1L]], held[[2L]], family = binomial())), 17^2)
   expect_identical(host(held), list(x, y))
+})
+
+test_backends("tall fits agree with stats in every family, narrow or wide", {
+  set.seed(6L)
+  cases <- family_cases(if (is_quick()) 200L else 1001L)
+  for (case in cases[!is_quick() | seq_along(cases) %% 12L == 1L]) {
+    rows <- sample.int(nrow(case$x), 33001L, replace = TRUE)
+    x <- cbind(case$x[rows, ], random_matrix(length(rows), 5L))
+    expect_fit_like_stats("glm.fit", x, case$y[rows], family = case$family)
+  }
+  for (columns in c(20L, if (!is_quick()) c(126L, 127L))) {
+    x <- random_matrix(ceiling(2^18 / columns), columns)
+    y <- stats::rpois(nrow(x), exp(x[, 1L] / 2))
+    options <- list(
+      list(start = numeric(columns), control = list(maxit = 3L)),
+      list(offset = x[, 2L]^2 / 9, weights = stats::runif(nrow(x))),
+      list(weights = stats::rpois(nrow(x), 1))
+    )
+    for (option in options) {
+      do.call(expect_fit_like_stats, c(list("glm.fit", x, y, family = poisson()), option))
+    }
+    expect_error(glm.fit(gpu(x), y, 0 * y, family = poisson()), class = "kiln_error_convergence")
+  }
+})
+
+test_backends("a step of a tall fit reads the matrix once", {
+  set.seed(7L)
+  x <- gpu(tall_design())
+  y <- stats::rbinom(nrow(x), 1L, 0.3)
+  events <- events_of("kernel", fit <- glm.fit(x, y, start = numeric(16L), family = binomial()))
+  expect_identical(sum(events$bytes >= 8 * length(x)), fit$iter + 1L)
 })
 
 test_backends("fits need no more memory than twice their input and their result", {

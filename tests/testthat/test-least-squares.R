@@ -69,11 +69,52 @@ test_backends("tall fits agree with stats, stay on the device and leave their in
     expect_fit_like_stats("lm.fit", x, y)
     expect_fit_like_stats("lm.wfit", x, y[, 1L], w)
     held <- on_device(list(x, y, w))
-    expect_matrix_stays(gpu_sync(do.call(lm.wfit, held)), 2 * ncol(x))
-    expect_matrix_stays(gpu_sync(do.call(lm.fit, held[1:2])), 2 * ncol(x))
-    expect_matrix_stays(suppressWarnings(gpu_sync(do.call(lsfit, held))), 2 * ncol(x))
+    expect_matrix_stays(gpu_sync(do.call(lm.wfit, held)), ncol(x)^2)
+    expect_matrix_stays(gpu_sync(do.call(lm.fit, held[1:2])), ncol(x)^2)
+    expect_matrix_stays(suppressWarnings(gpu_sync(do.call(lsfit, held))), ncol(x)^2)
     expect_identical(host(held), list(x, y, w))
   }
+})
+
+test_backends("tall fits of one response agree with stats on every route", {
+  set.seed(5L)
+  x <- tall_design()
+  y <- stats::setNames(x[, 2L] + stats::rnorm(nrow(x)), seq_len(nrow(x)))
+  w <- stats::runif(nrow(x))
+  designs <- list(
+    centred = x,
+    shifted = x + 30 * (col(x) > 1L),
+    far = x + 1e3 * (col(x) == 2L),
+    has_heavy_first_case = replace(x, nrow(x) + 1L, 1e4)
+  )
+  routes <- vapply(
+    designs,
+    function(x) {
+      plan <- plan_slab_fit(gpu(x), NULL, slab_equations(gpu(x), y, NULL))
+      if (is.null(plan)) 0L else 2L - is.null(plan$first)
+    },
+    0L
+  )
+  expect_identical(unname(routes), c(1L, 2L, 0L, 0L))
+  for (x in if (is_quick()) designs[2L] else designs) {
+    expect_fit_like_stats("lm.fit", x, y)
+    expect_fit_like_stats(".lm.fit", x, cbind(y), tol = 0.5)
+    expect_fit_like_stats("lm.wfit", x, y, w)
+    expect_fit_like_stats("lm.fit", x, y * 1e-170)
+    expect_fit_like_stats("lm.fit", x, replace(y, 99L, NA))
+    expect_fit_like_stats("lsfit", x[, -1L], y, replace(w, 3L, 0))
+  }
+})
+
+test_backends("the names of the effects act as any character vector", {
+  make <- function() effect_names(c("a", "b"), list(qr = matrix(0, 5L, 2L), pivot = 2:1, rank = 2L))
+  want <- c("b", "a", "", "", "")
+  expect_identical(make()[5:1], rev(want))
+  expect_identical(unserialize(serialize(make(), NULL)), want)
+  expect_identical(base::order(make()), base::order(want))
+  kept <- changed <- make()
+  changed[4L] <- "d"
+  expect_identical(list(kept, changed), list(want, replace(want, 4L, "d")))
 })
 
 test_backends("float32 data are fitted in double", {

@@ -1,0 +1,56 @@
+# Passes that read a tall, narrow matrix of doubles once. `weights` and `scales` may be NULL.
+
+has_slab_path <- function(x) {
+  repays_cholesky(x) && !is_float(x) && ncol(x) <= .Call(ffi_most_slab_columns)
+}
+
+# For the small matrices between two passes. OpenBLAS's threads would gain nothing on those, and
+# then spin on the cores that the next pass needs.
+with_one_blas_thread <- function(code) {
+  before <- .Call(ffi_swap_blas_threads, 1L)
+  on.exit(.Call(ffi_swap_blas_threads, before))
+  code
+}
+
+or_ones <- function(values, x) values %||% recycle_values(1, nrow(x))
+
+# list(gram, scores, side_squares), all plain, from the cross-product of x and one more column.
+normal_parts <- function(bordered) {
+  order <- sqrt(length(bordered))
+  bordered <- base::matrix(host_vector(bordered), order)
+  list(
+    gram = bordered[-order, -order, drop = FALSE],
+    scores = bordered[-order, order],
+    side_squares = bordered[order, order]
+  )
+}
+
+slab_equations <- function(x, side, weights) {
+  arrays <- list(x, side, or_ones(weights, x))
+  normal_parts(.Call(ffi_weighted_gram, arrays, ncol(x), c(0L, 0L))[[1L]])
+}
+
+# In the order of src/core/slab_tasks.h.
+slab_links <- c("identity", "log", "logit")
+slab_variances <- c("constant", "mu", "mu^2", "mu^3", "mu(1-mu)")
+
+# list(bordered, eta), which are not waited for: the linear predictor of a model at these
+# coefficients, and what normal_parts() needs for the step from there.
+slab_look_ahead <- function(model, coefficients) {
+  form <- model$family$form
+  codes <- c(base::match(form[1L], slab_links), base::match(form[2L], slab_variances) - 1L)
+  arrays <- list(model$x, model$y, model$weights, model$offset, coefficients)
+  found <- .Call(ffi_weighted_gram, arrays, ncol(model$x), codes)
+  list(bordered = found[[1L]], eta = with_attributes(found[[2L]]))
+}
+
+# A list of (x * scales) %*% square, with `top` for its first rows, and then of x times each of any
+# two `sides`. If it `consumes` the caller's own `x`, that is discarded, and may lend its memory.
+slab_product <- function(x, square, scales = NULL, top = NULL, sides = NULL, consumes = FALSE) {
+  arrays <- list(x, or_ones(scales, x), if (is.null(sides)) square else c(square, sides), top)
+  found <- .Call(ffi_multiply_slabs, arrays, ncol(x), consumes)
+  if (consumes) {
+    discard(x)
+  }
+  c(list(with_attributes(found[[1L]], dim = dim(x))), if (!is.null(sides)) lapply(found[-1L], gpu))
+}
