@@ -1,6 +1,6 @@
 # glm.fit(). A `model` is list(x, y, weights, offset, family, control), with bare double gpuarrays
 # and the functions of device_family(). A `point` is list(coefficients, eta, mu, deviance), and
-# has the `bordered` of slab_look_ahead() if it has looked ahead.
+# if it has looked ahead, has the `bordered` of slab_look_ahead() and the `normal` step from there.
 
 glm.fit <- mask(
   "glm.fit",
@@ -60,7 +60,7 @@ device_glm_fit <- function(
   }
   given$x <- as.matrix(as_doubles(given$x))
   given$control <- as_own_conditions(do.call(stats::glm.control, control))
-  model <- glm_model(given, consumes)
+  model <- glm_model(given)
   if (is.null(model)) {
     return(fit_on_host("glm.fit", given))
   }
@@ -69,13 +69,15 @@ device_glm_fit <- function(
     found$problem <- found$problem %||% working_problem(model, found$last)
     found$step <- step_by_qr(model, found$problem, found$equations, consumes)
   }
+  if (consumes) {
+    discard(model$x)
+  }
   warn_of_glm(found, family$family)
   glm_result(found, model, given)
 }
 
-# NULL if the family leaves a response that is not one number for each case. A model that
-# `consumes` its `x` has it make way for the decomposition, at the end.
-glm_model <- function(given, consumes) {
+# NULL if the family leaves a response that is not one number for each case.
+glm_model <- function(given) {
   rows <- nrow(given$x)
   family <- device_family(given$family)
   per_case <- function(values) if (!is.null(values)) bare_doubles(values)
@@ -98,7 +100,6 @@ glm_model <- function(given, consumes) {
     trials = get0("n", set, inherits = FALSE),
     initialized = list(y = gpu(set$y), weights = gpu(set$weights)),
     family = family,
-    consumes = consumes,
     looks_ahead = isTRUE(family$form[1L] %among% slab_links) && has_slab_path(given$x),
     control = given$control,
     tol = min(1e-7, given$control$epsilon / 1000)
@@ -107,21 +108,32 @@ glm_model <- function(given, consumes) {
 
 deviance_of <- function(model, mu) sum(model$family$dev.resids(model$y, mu, model$weights))
 
-# `product` is x %*% coefficients, if the caller has it to spare.
-point_at <- function(model, coefficients, looks_ahead = FALSE, product = NULL) {
-  if (looks_ahead && is.null(product)) {
+point_at <- function(model, coefficients, looks_ahead = FALSE) {
+  if (looks_ahead) {
     point <- slab_look_ahead(model, coefficients)
   } else {
-    product <- product %||% with_attributes(matrix_product("%*%", model$x, coefficients))
+    product <- with_attributes(matrix_product("%*%", model$x, coefficients))
     on.exit(discard(product))
     point <- list(eta = product + model$offset)
   }
   c(point, list(coefficients = coefficients, mu = model$family$linkinv(point$eta)))
 }
 
+# The host solves for the next step while the device adds up the deviance.
 with_deviance <- function(point, model) {
-  point$deviance <- deviance_of(model, point$mu)
-  point
+  if (is.null(point$bordered)) {
+    return(c(point, deviance = deviance_of(model, point$mu)))
+  }
+  terms <- model$family$dev.resids(model$y, point$mu, model$weights)
+  equations <- normal_parts(point$bordered)
+  total <- .Call(ffi_margin, terms, 1, FALSE, "sum", FALSE)
+  point$normal <- with_one_blas_thread(normal_step(model$x, equations, point$coefficients))
+  c(point, deviance = as.vector(host_vector(total)))
+}
+
+# Whether the link keeps the means valid, and all cases informative, while the deviance is finite.
+has_no_boundary <- function(form) {
+  identical(form[1L], "logit") || identical(form[1L], "log") && form[2L] != "mu(1-mu)"
 }
 
 is_valid_point <- function(point, model) {
@@ -135,10 +147,11 @@ first_point <- function(model) {
     eta <- model$etastart %||% model$family$linkfun(model$mustart)
     point <- list(eta = eta, mu = model$family$linkinv(eta))
   }
-  if (!is_valid_point(point, model)) {
+  valued <- if (has_no_boundary(model$family$form)) with_deviance(point, model)
+  if (!isTRUE(is.finite(valued$deviance)) && !is_valid_point(point, model)) {
     stop_in_stats_words("argument", "cannot find valid starting values: please specify some")
   }
-  with_deviance(point, model)
+  valued %||% with_deviance(point, model)
 }
 
 warn_without_call <- function(text) warning(stats_message(text), call. = FALSE, domain = NA)
@@ -165,11 +178,6 @@ halved_point <- function(point, previous, model, is_good, reason, loop) {
 
 has_finite_deviance <- function(point, model) is.finite(deviance_of(model, point$mu))
 
-# Whether the link keeps the means valid for as long as the deviance is finite.
-has_no_boundary <- function(form) {
-  identical(form[1L], "logit") || identical(form[1L], "log") && form[2L] != "mu(1-mu)"
-}
-
 corrected_point <- function(point, previous, model, iteration) {
   point <- with_deviance(point, model)
   trace_glm(model, "Deviance = ", point$deviance, " Iterations - ", iteration)
@@ -189,27 +197,46 @@ is_negligible_change <- function(change, deviance, control) {
 }
 
 # list(coefficients, problem, step, equations, needs_qr, may_be_last) for the step from a point, or
-# NULL if no case is informative. `step` is its solution by QR, if it took that way, and `problem`
-# is NULL if it had no need of one.
+# NULL if no case is informative. `step` is its solution by QR, if it took that way. `problem` is
+# NULL if nothing needs it yet.
 glm_step <- function(model, point, needs_qr, is_last) {
-  problem <- if (is.null(point$bordered)) working_problem(model, point)
-  is_narrow <- has_slab_path(model$x)
-  running <- if (is_narrow) with_one_blas_thread else identity
-  normal <- if (!needs_qr) running(normal_step(model$x, point, problem))
-  may_be_last <- is_last ||
-    is_negligible_change(normal$fall %||% Inf, point$deviance, model$control)
-  found <- list(coefficients = normal$coefficients, equations = normal$equations)
-  # The last step is factored anyway, and that pass can give the linear predictor too.
-  saves_pass <- may_be_last && !model$consumes && isTRUE(normal$is_orthogonal)
-  if (is.null(normal) || saves_pass && is_narrow) {
-    problem <- problem %||% working_problem(model, point)
-    if (!is.null(problem$cases) && length(problem$cases) == 0L) {
-      return(NULL)
-    }
-    found$step <- step_by_qr(model, problem, normal$equations)
-    found$coefficients <- as.vector(unpivoted_coefficients(found$step, 0))
+  problem <- NULL
+  normal <- point$normal
+  if (is.null(point$bordered)) {
+    problem <- working_problem(model, point)
+    normal <- if (!needs_qr) normal_step_for(model$x, point, problem)
   }
-  c(found, list(problem = problem, needs_qr = is.null(normal), may_be_last = may_be_last))
+  if (!is.null(normal)) {
+    is_last <- is_last || is_negligible_change(normal$fall, point$deviance, model$control)
+    return(c(normal, list(problem = problem, needs_qr = FALSE, may_be_last = is_last)))
+  }
+  problem <- problem %||% working_problem(model, point)
+  if (is.null(problem$cases) || length(problem$cases) > 0L) {
+    step <- step_by_qr(model, problem, NULL)
+    coefficients <- as.vector(unpivoted_coefficients(step, 0))
+    list(coefficients = coefficients, problem = problem, step = step, needs_qr = TRUE)
+  }
+}
+
+# `found`, with the point that its step leads to. The last step is factored in any case, and if that
+# takes no pass of its own, the host does it while the device finds the point.
+take_step <- function(found, model) {
+  may_be_last <- found$needs_qr || found$may_be_last
+  is_light <- may_be_last && !is.null(found$equations) && found$inflation <= orthogonal_inflation
+  if (is_light) {
+    is_sound <- has_no_boundary(model$family$form) && extremes(model$weights)[1L] > 0
+    problem <- found$problem <- found$problem %||% working_problem(model, found$last, is_sound)
+    is_light <- is.null(problem$cases)
+  }
+  if (is_light) {
+    found$equations$top <- top_rows(model$x, problem$response, problem$weights)
+  }
+  point <- point_at(model, found$coefficients, model$looks_ahead && !may_be_last)
+  if (is_light) {
+    found$step <- step_by_qr(model, problem, found$equations)
+  }
+  found$point <- corrected_point(point, found$last$coefficients, model, found$iterations)
+  found
 }
 
 # list(point, last, iterations, converged), with the parts of glm_step() for the step that led from
@@ -237,9 +264,7 @@ iterate_glm <- function(model, singular.ok) {
     if (!is.null(step$step)) {
       check_singular(step$step$qr, singular.ok)
     }
-    looks_ahead <- model$looks_ahead && !step$needs_qr && !step$may_be_last
-    point <- point_at(model, step$coefficients, looks_ahead, step$step$fitted)
-    found$point <- corrected_point(point, last$coefficients, model, iteration)
+    found <- take_step(found, model)
     deviance <- found$point$deviance
     found$converged <- is_negligible_change(deviance - last$deviance, deviance, control)
     if (found$converged) {
@@ -280,10 +305,11 @@ warn_of_glm <- function(found, family) {
 }
 
 # The square R of a decomposition, as a plain matrix. Rows that the cases lack are the identity's.
-square_r <- function(qr, labels) {
+square_r <- function(step, labels) {
+  qr <- step$qr
   r <- base::diag(ncol(qr$qr))
   rows <- min(dim(qr$qr))
-  r[seq_len(rows), ] <- host_vector(r_rows(qr$qr, rows))
+  r[seq_len(rows), ] <- step[["r"]] %||% host_vector(r_rows(qr$qr, rows))
   dimnames(r) <- list(labels[qr$pivot], labels[qr$pivot])
   r
 }
@@ -316,7 +342,7 @@ glm_result <- function(found, model, given) {
     residuals = named(.Call(ffi_like, residuals, model$initialized$y)),
     fitted.values = named(point$mu),
     effects = effects,
-    R = square_r(qr, labels),
+    R = square_r(found$step, labels),
     rank = qr$rank,
     qr = model_qr(qr, labelled, model$tol, c("qr", "rank", "qraux", "pivot", "tol")),
     family = given$family,

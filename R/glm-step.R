@@ -2,15 +2,16 @@
 
 # list(cases, weights, response, residuals) at a point: the positions of the informative cases, or
 # NULL for all; and for every case, its working weight, its working response, and what the linear
-# predictor leaves of that. A case that is not informative has a weight of 0.
-working_problem <- function(model, point) {
+# predictor leaves of that. A case that is not informative has a weight of 0. If the point is
+# known to be sound, all are informative.
+working_problem <- function(model, point, is_sound = FALSE) {
   variances <- model$family$variance(point$mu)
   slopes <- model$family$mu.eta(point$eta)
   is_weighted <- model$weights > 0
   weights <- select_values(is_weighted, model$weights * slopes^2 / variances, 0)
-  seen <- extremes(weights)
+  seen <- if (!is_sound) extremes(weights)
   cases <- NULL
-  if (!are_finite_extremes(seen) || seen[1L] <= 0) {
+  if (!is_sound && (!are_finite_extremes(seen) || seen[1L] <= 0)) {
     check_working_values(is_weighted, variances, slopes)
     is_informative <- is_weighted & slopes != 0
     cases <- if (!all(is_informative)) which_values(is_informative)
@@ -42,9 +43,6 @@ step_by_qr <- function(model, problem, equations, consumes = FALSE) {
   weights <- cases_at(problem$weights, cases)
   step <- solve_by_qr(x, cases_at(problem$response, cases), model$tol, weights, consumes, equations)
   discard(step$residuals)
-  if (!is.null(cases)) {
-    step$fitted <- NULL
-  }
   step
 }
 
@@ -69,26 +67,20 @@ normal_equations <- function(x, side, weights) {
 # solved for the change in the coefficients, so the next step mends what this one loses.
 most_inflation <- 2^20
 
-# list(coefficients, fall, is_orthogonal, equations), or NULL if the normal equations cannot be
-# trusted. The `fall` is that which they expect of the deviance. The `equations` are for the working
-# response, if they are plain. A point that has looked ahead needs no `problem`.
-normal_step <- function(x, point, problem) {
-  current <- point$coefficients
-  equations <- if (!is.null(point$bordered)) {
-    normal_parts(point$bordered)
-  } else {
-    side <- if (is.null(current)) problem$response else problem$residuals
-    normal_equations(x, side, problem$weights)
+# list(coefficients, fall, inflation, equations) from the `equations` of the working residuals, or
+# NULL if they cannot be trusted. Where no `current` coefficients give the linear predictor they are
+# those of the `problem`'s response. The `fall` is that which they expect of the deviance.
+normal_step <- function(x, equations, current, problem = NULL) {
+  diagonal <- function(square) as.vector(host_vector(diag(square)))
+  squares <- diagonal(equations$gram)
+  inverse <- if (are_safe_squares(squares, x)) {
+    tryCatch(chol2inv(chol(equations$gram)), error = function(condition) NULL)
   }
-  squares <- as.vector(host_vector(diag(equations$gram)))
-  found <- if (are_safe_squares(squares, x)) factor_gram(equations$gram, squares)
-  inflation <- if (!is.null(found)) largest_inflation(found) else Inf
-  if (inflation > most_inflation) {
+  inflation <- if (!is.null(inverse)) max(diagonal(inverse) * squares)
+  if (!isTRUE(inflation <= most_inflation)) {
     return(NULL)
   }
-  change_for <- function(scores) {
-    as.vector(host_vector(found$inverse %*% crossprod(found$inverse, scores)))
-  }
+  change_for <- function(scores) as.vector(host_vector(inverse %*% scores))
   change <- change_for(equations$scores)
   # A perfect fit has no next step.
   if (is.null(current) && inflation > 16) {
@@ -100,10 +92,17 @@ normal_step <- function(x, point, problem) {
     list(
       coefficients = coefficients,
       fall = if (is.null(current)) Inf else sum(change * host_vector(equations$scores)),
-      is_orthogonal = is_last_round(found),
+      inflation = inflation,
       equations = if (!is_gpu(equations$gram)) for_response(equations, current)
     )
   }
+}
+
+normal_step_for <- function(x, point, problem) {
+  side <- if (is.null(point$coefficients)) problem$response else problem$residuals
+  equations <- normal_equations(x, side, problem$weights)
+  running <- if (is_gpu(equations$gram)) identity else with_one_blas_thread
+  running(normal_step(x, equations, point$coefficients, problem))
 }
 
 # The equations of the working response, from those of the residuals at the `current` coefficients.

@@ -24,7 +24,6 @@ least_squares <- function(x, y, tol, weights = NULL, consumes = FALSE) {
   fit <- solve_by_qr(x, y, tol, weights, consumes)
   like <- times_roots(y, weights)
   residuals <- fit$residuals %||% from_effects(fit$qr, fit$effects, fit$qr$rank, FALSE)
-  discard(fit$fitted)
   fit$residuals <- .Call(ffi_like, residuals, like)
   fit$effects <- .Call(ffi_like, fit$effects, like)
   fit
@@ -37,9 +36,10 @@ unpivoted_coefficients <- function(fit, aliased) {
   coefficients[base::order(fit$qr$pivot), , drop = FALSE]
 }
 
+# With no `labels` stats gives too few names, which leaves NA for the last.
 effect_names <- function(labels, qr) {
   named <- as.character(labels[qr$pivot[seq_len(qr$rank)]])
-  .Call(ffi_padded_names, named, length(named) + nrow(qr$qr) - qr$rank)
+  .Call(ffi_padded_names, named, nrow(qr$qr), qr$rank - length(named))
 }
 
 check_singular <- function(qr, singular.ok) {

@@ -10,16 +10,19 @@ times_roots <- function(values, roots) if (is.null(roots)) values else values * 
 
 # list(qr, effects, coefficients) for double gpuarrays, whose rows are taken times the roots of any
 # `weights`. The coefficients are a plain matrix in the order of the pivots, with 0 for aliased
-# columns. It may also have the `residuals` of those rows, and `fitted`, which is x times the
-# coefficients. If it `consumes` the caller's own `x`, that is discarded. A caller that has the
-# `equations` of slab_equations() saves a pass.
+# columns. It may also have the `residuals` of those rows, and a plain triangle `r`.
+# If it `consumes` the caller's own `x`,
+# that is discarded. A caller that has the `equations` of slab_equations() saves a pass, and with
+# their `top` from top_rows() may not have to wait for the device at all.
 solve_by_qr <- function(x, y, tol, weights = NULL, consumes = FALSE, equations = NULL) {
   x <- as_real_matrix(x)
   roots <- if (!is.null(weights)) sqrt(with_attributes(weights))
   if (NCOL(y) == 1L && has_slab_path(x)) {
     y <- with_attributes(y)
     fit <- with_one_blas_thread({
-      plan <- plan_slab_fit(x, roots, equations %||% slab_equations(x, y, weights))
+      equations <- equations %||% slab_equations(x, y, weights)
+      equations$top <- equations$top %||% top_rows(x, y, weights)
+      plan <- plan_slab_fit(x, equations)
       if (!is.null(plan)) solve_by_slabs(x, times_roots(y, roots), tol, roots, consumes, plan)
     })
     if (!is.null(fit)) {
@@ -101,18 +104,26 @@ refined_solution <- function(x, y, r, pivot, solved) {
   if (all(is.finite(change))) solved + change else solved
 }
 
-# list(top, scores, lower, first), or NULL if cross-products will not do. `top` is the first ncol(x)
-# rows, and `lower` the factor_gram() of the others. If that is not good enough, `first` is the
-# factor_gram() of all rows, and leads to a basis for which it will be.
-plan_slab_fit <- function(x, roots, equations) {
+# list(x, y): the first ncol(x) rows of both, plain, times the roots of any `weights`.
+top_rows <- function(x, y, weights) {
+  order <- ncol(x)
+  first_of <- function(values) as.vector(host_vector(view_values(values, order, 1)))
+  roots <- if (is.null(weights)) 1 else sqrt(first_of(weights))
+  list(x = host_vector(corner_of(x, order, order)) * roots, y = first_of(y) * roots)
+}
+
+# The `equations` with `lower`, the factor_gram() of the rows below the top. If that is not good
+# enough, list(first): the factor_gram() of all rows, which leads to a basis for which it will be.
+# NULL if cross-products will not do.
+plan_slab_fit <- function(x, equations) {
   squares <- base::diag(equations$gram)
   if (!are_safe_squares(c(squares, equations$side_squares), x)) {
     return(NULL)
   }
-  top <- top_rows(x, roots)
+  top <- equations$top$x
   lower <- factor_gram(equations$gram - base::crossprod(top), squares)
   if (is_last_round(lower)) {
-    return(list(top = top, scores = equations$scores, lower = lower))
+    return(c(equations, list(lower = lower)))
   }
   first <- factor_gram(equations$gram, squares)
   is_mild <- !is.null(first) &&
@@ -124,11 +135,6 @@ plan_slab_fit <- function(x, roots, equations) {
   }
 }
 
-top_rows <- function(x, roots) {
-  top <- corner_of(x, ncol(x), ncol(x))
-  host_vector(if (is.null(roots)) top else top * view_values(roots, ncol(x), 1))
-}
-
 # The rows below the first ncol(x) give way to a triangle, as in factor_by_cholesky(), and `y` goes
 # with them. That small problem is solved on the host, and one product carries all of it back.
 solve_by_slabs <- function(x, y, tol, roots, consumes, plan) {
@@ -138,16 +144,16 @@ solve_by_slabs <- function(x, y, tol, roots, consumes, plan) {
     x <- slab_product(x, first$inverse, roots, consumes = consumes)[[1L]]
     roots <- NULL
     consumes <- TRUE
-    plan <- c(slab_equations(x, y, NULL), list(top = top_rows(x, NULL)))
-    plan$lower <- factor_gram(plan$gram - base::crossprod(plan$top), 1)
+    plan <- c(slab_equations(x, y, NULL), list(top = top_rows(x, y, NULL)))
+    plan$lower <- factor_gram(plan$gram - base::crossprod(plan$top$x), 1)
   }
   inverse <- plan$lower$inverse
-  y_top <- host_vector(view_values(y, order, 1))
-  y_lower <- base::crossprod(inverse, plan$scores - base::crossprod(plan$top, y_top))
-  stacked <- base::rbind(plan$top, plan$lower$factor)
+  top <- plan$top
+  y_lower <- base::crossprod(inverse, plan$scores - base::crossprod(top$x, top$y))
+  stacked <- base::rbind(top$x, plan$lower$factor)
   qr <- base::qr.default(if (is.null(first)) stacked else stacked %*% first$factor, tol)
   upper <- seq_len(order)
-  effects <- base::qr.qty(qr, c(y_top, y_lower))
+  effects <- base::qr.qty(qr, c(top$y, y_lower))
   coefficients <- base::matrix(0, order, 1L)
   if (qr$rank > 0L) {
     coefficients[seq_len(qr$rank)] <- base::backsolve(qr$qr, effects, qr$rank)
@@ -158,16 +164,17 @@ solve_by_slabs <- function(x, y, tol, roots, consumes, plan) {
     if (is.null(first)) in_basis else first$factor %*% in_basis
   )
   square <- inverse %*% qr$qr[-upper, , drop = FALSE]
-  found <- slab_product(x, square, roots, qr$qr[upper, ], sides, consumes)
+  r <- qr$qr[upper, , drop = FALSE]
+  found <- slab_product(x, square, roots, r, sides, consumes)
+  r[base::lower.tri(r)] <- 0
   qr$qr <- found[[1L]]
-  all_effects <- y + times_roots(found[[2L]], roots)
-  discard(found[[2L]])
-  all_effects[upper] <- effects[upper]
+  rows <- zero_based(nrow(x))
+  leading <- gather_values(effects[upper], rows + 1)
   list(
     qr = qr,
-    effects = all_effects,
+    effects = select_values(rows < order, leading, y + times_roots(found[[2L]], roots)),
     coefficients = coefficients,
     residuals = y - times_roots(found[[3L]], roots),
-    fitted = if (is.null(first)) found[[3L]]
+    r = r
   )
 }

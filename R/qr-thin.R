@@ -51,8 +51,10 @@ largest_inflation <- function(found) {
   if (is.na(largest)) Inf else largest
 }
 
-# Whether one Cholesky factor gives a basis that is orthonormal to rounding.
-is_last_round <- function(found) !is.null(found) && largest_inflation(found) <= 3
+# Up to this, one Cholesky factor gives a basis that is orthonormal to rounding.
+orthogonal_inflation <- 3
+
+is_last_round <- function(found) !is.null(found) && largest_inflation(found) <= orthogonal_inflation
 
 # A product with the inverse is several times as fast as a solve. `growth` is the square of what its
 # roundings grow to in x - basis %*% r.

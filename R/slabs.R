@@ -17,7 +17,8 @@ or_ones <- function(values, x) values %||% recycle_values(1, nrow(x))
 # list(gram, scores, side_squares), all plain, from the cross-product of x and one more column.
 normal_parts <- function(bordered) {
   order <- sqrt(length(bordered))
-  bordered <- base::matrix(host_vector(bordered), order)
+  bordered <- host_vector(bordered)
+  dim(bordered) <- c(order, order)
   list(
     gram = bordered[-order, -order, drop = FALSE],
     scores = bordered[-order, order],
@@ -45,10 +46,11 @@ slab_look_ahead <- function(model, coefficients) {
 }
 
 # A list of (x * scales) %*% square, with `top` for its first rows, and then of x times each of any
-# two `sides`. If it `consumes` the caller's own `x`, that is discarded, and may lend its memory.
+# two `sides`. They are computed together, when one is first needed. If it `consumes` the caller's
+# own `x`, that is discarded, and lends its memory.
 slab_product <- function(x, square, scales = NULL, top = NULL, sides = NULL, consumes = FALSE) {
   arrays <- list(x, or_ones(scales, x), if (is.null(sides)) square else c(square, sides), top)
-  found <- .Call(ffi_multiply_slabs, arrays, ncol(x), consumes)
+  found <- .Call(ffi_multiply_slabs, arrays, ncol(x))
   if (consumes) {
     discard(x)
   }

@@ -19,7 +19,9 @@ side <- if (on_gpu) 8192 else 2048
 period <- 1000003
 tiled <- function(draw, dim) {
   x <- rep_len(draw(min(period, prod(dim))), prod(dim))
-  if (length(dim) > 1L) dim(x) <- dim
+  if (length(dim) > 1L) {
+    dim(x) <- dim
+  }
   x
 }
 normal <- function(...) tiled(stats::rnorm, c(...))
@@ -39,7 +41,9 @@ positive_definite <- function(order) list(tcrossprod(normal(order, order + 64)))
 distinct_vector <- local({
   made <- NULL
   function() {
-    if (is.null(made)) made <<- list(stats::runif(n, 0.5, 1.5) + stats::runif(n, 0, 2^-32))
+    if (is.null(made)) {
+      made <<- list(stats::runif(n, 0.5, 1.5) + stats::runif(n, 0, 2^-32))
+    }
     made
   }
 })
@@ -70,22 +74,35 @@ sample_copy <- function(got, run, x) sample_elements(got, identity, x)
 
 workloads <- list(
   upload = list(
-    inputs = function() vectors(1L), prepare = identity, run = function(x) gpu(x),
-    sample = sample_copy, goal = c(cuda = 3.5), kiln_only = TRUE
+    inputs = function() vectors(1L),
+    prepare = identity,
+    run = function(x) gpu(x),
+    sample = sample_copy,
+    goal = c(cuda = 3.5),
+    kiln_only = TRUE
   ),
   download = list(
     # An array that has been read may keep its host copy, so each call gets a new one.
-    inputs = function() vectors(1L), renew = function(x) gpu_sync(x / 2 * 2),
+    inputs = function() vectors(1L),
+    renew = function(x) gpu_sync(x / 2 * 2),
     run = function(x) host(x),
-    sample = sample_copy, goal = c(cuda = 6), kiln_only = TRUE
+    sample = sample_copy,
+    goal = c(cuda = 6),
+    kiln_only = TRUE
   ),
   add = list(
-    inputs = function() vectors(2L), run = function(x, y) x + y,
-    sample = sample_elements, goal = c(cuda = 0.95, cpu = 1.5), bytes = 24 * n
+    inputs = function() vectors(2L),
+    run = function(x, y) x + y,
+    sample = sample_elements,
+    goal = c(cuda = 0.95, cpu = 1.5),
+    bytes = 24 * n
   ),
   sum = list(
-    inputs = function() vectors(1L), run = function(x) sum(x),
-    sample = sample_sum, goal = c(cpu = 1.5), bytes = 8 * n
+    inputs = function() vectors(1L),
+    run = function(x) sum(x),
+    sample = sample_sum,
+    goal = c(cpu = 1.5),
+    bytes = 8 * n
   ),
   black_scholes = list(
     inputs = function() vectors(3L),
@@ -94,11 +111,16 @@ workloads <- list(
       d1 <- (log(s / k) + 0.065 * t) / sd
       s * pnorm(d1) - k * exp(-0.02 * t) * pnorm(d1 - sd)
     },
-    sample = sample_elements, goal = c(cuda = 0.7, cpu = 5), versus = "inductor"
+    sample = sample_elements,
+    goal = c(cuda = 0.7, cpu = 5),
+    versus = "inductor"
   ),
   loglik = list(
-    inputs = function() vectors(2L), run = function(e, y) sum(y * e - log1p(exp(e))),
-    sample = sample_sum, goal = c(cuda = 0.7, cpu = 3), versus = "inductor"
+    inputs = function() vectors(2L),
+    run = function(e, y) sum(y * e - log1p(exp(e))),
+    sample = sample_sum,
+    goal = c(cuda = 0.7, cpu = 3),
+    versus = "inductor"
   ),
   mc_pi = list(
     inputs = function() list(),
@@ -107,20 +129,25 @@ workloads <- list(
     goal = c(cuda = 1.5, cpu = 1.5)
   ),
   rnorm = list(
-    inputs = function() list(), run = function() draw_normal(n),
+    inputs = function() list(),
+    run = function() draw_normal(n),
     check = function(got) max(abs(mean(got)), abs(stats::sd(got) - 1)) < 6 / sqrt(n),
     goal = c(cuda = 0.8, cpu = 1.5)
   ),
   small_loop = list(
     inputs = function() list(normal(1000), normal(1000)),
     run = function(x, y) {
-      for (i in 1:1000) x <- x * 0.99 + sin(y) * 0.01
+      for (i in 1:1000) {
+        x <- x * 0.99 + sin(y) * 0.01
+      }
       x
     },
-    sample = sample_elements, goal = c(cuda = 2.5, cpu = 1.5)
+    sample = sample_elements,
+    goal = c(cuda = 2.5, cpu = 1.5)
   ),
   scale = list(
-    inputs = function() list(normal(n / 100, 100)), run = function(x) scale(x),
+    inputs = function() list(normal(n / 100, 100)),
+    run = function(x) scale(x),
     sample = function(got, run, x) list(got[, c(1, 100)], run(x[, c(1, 100)])),
     rivals = list(collapse = function(x) collapse::fscale(x)),
     goal = c(cuda = 1.3, cpu = 1.5)
@@ -135,15 +162,19 @@ workloads <- list(
       rows <- some_of(nrow(x))
       list(got[rows, ], run(x[rows, ]))
     },
-    goal = c(cuda = 0.7, cpu = 1.5), versus = "inductor"
+    goal = c(cuda = 0.7, cpu = 1.5),
+    versus = "inductor"
   ),
   cumsum = list(
-    inputs = function() vectors(1L), run = function(x) cumsum(x), sample = sample_whole,
+    inputs = function() vectors(1L),
+    run = function(x) cumsum(x),
+    sample = sample_whole,
     rivals = list(collapse = function(x) collapse::fcumsum(x)),
     goal = c(cuda = 0.85, cpu = 1.5)
   ),
   sort = list(
-    inputs = distinct_vector, run = function(x) sort(x),
+    inputs = distinct_vector,
+    run = function(x) sort(x),
     sample = function(got, run, x) {
       at <- some_of(n)[1:5]
       list(c(got[at], is.unsorted(got)), c(sort(x, partial = at)[at], FALSE))
@@ -152,12 +183,15 @@ workloads <- list(
     goal = c(cuda = 0.95, cpu = 1.5)
   ),
   median = list(
-    inputs = distinct_vector, run = function(x) median(x), sample = sample_whole,
+    inputs = distinct_vector,
+    run = function(x) median(x),
+    sample = sample_whole,
     rivals = list(collapse = function(x) collapse::fmedian(x)),
     goal = c(cuda = 8, cpu = 1.5)
   ),
   col_medians = list(
-    inputs = function() list(normal(5000, n / 5000)), run = function(x) apply(x, 2, median),
+    inputs = function() list(normal(5000, n / 5000)),
+    run = function(x) apply(x, 2, median),
     sample = function(got, run, x) {
       columns <- some_of(ncol(x))
       list(got[columns], run(x[, columns]))
@@ -178,7 +212,8 @@ workloads <- list(
     goal = c(cuda = 0.95, cpu = 0.95)
   ),
   crossprod = list(
-    inputs = function() list(normal(if (on_gpu) 1e6 else 1e5, 512)), run = function(x) crossprod(x),
+    inputs = function() list(normal(if (on_gpu) 1e6 else 1e5, 512)),
+    run = function(x) crossprod(x),
     sample = function(got, run, x) {
       at <- some_of(512)[1:8]
       list(got[at, at], run(x[, at]))
@@ -186,7 +221,8 @@ workloads <- list(
     goal = c(cuda = 1.5, cpu = 0.95)
   ),
   chol = list(
-    inputs = function() positive_definite(side), run = function(s) chol(s),
+    inputs = function() positive_definite(side),
+    run = function(s) chol(s),
     sample = function(got, run, s) {
       at <- some_of(side)
       list(crossprod(got[, at]), s[at, at])
@@ -200,7 +236,8 @@ workloads <- list(
     goal = c(cuda = 0.95, cpu = 0.95)
   ),
   eigen = list(
-    inputs = function() positive_definite(side / 2), run = function(s) eigen(s),
+    inputs = function() positive_definite(side / 2),
+    run = function(s) eigen(s),
     sample = function(got, run, s) {
       at <- some_of(side / 2)
       list(got$vectors[at, ] %*% (got$values * t(got$vectors[at, ])), s[at, at])
@@ -208,15 +245,20 @@ workloads <- list(
     goal = c(cuda = 0.95, cpu = 0.95)
   ),
   svd = list(
-    inputs = function() list(normal(side / 2, side / 2)), run = function(x) svd(x),
-    sample = sample_svd, goal = c(cuda = 5, cpu = 0.95)
+    inputs = function() list(normal(side / 2, side / 2)),
+    run = function(x) svd(x),
+    sample = sample_svd,
+    goal = c(cuda = 5, cpu = 0.95)
   ),
   svd_tall = list(
-    inputs = function() list(normal(n / 200, 200)), run = function(x) svd(x),
-    sample = sample_svd, goal = c(cuda = 2, cpu = 0.95)
+    inputs = function() list(normal(n / 200, 200)),
+    run = function(x) svd(x),
+    sample = sample_svd,
+    goal = c(cuda = 2, cpu = 0.95)
   ),
   cor = list(
-    inputs = function() list(normal(2000, if (on_gpu) 20000 else 2000)), run = function(x) cor(x),
+    inputs = function() list(normal(2000, if (on_gpu) 20000 else 2000)),
+    run = function(x) cor(x),
     sample = function(got, run, x) {
       at <- some_of(ncol(x))
       list(got[at, at], run(x[, at]))
@@ -229,10 +271,12 @@ workloads <- list(
       x <- normal(if (on_gpu) 5e6 else 2e5, 100)
       list(x, as.double(stats::runif(nrow(x)) < stats::plogis(3 * x[, 1L])))
     },
+    # The peers give the coefficients alone. bench/statistics.R also asks for the decomposition.
     run = function(x, y) {
-      suppressWarnings(
+      fit <- suppressWarnings(
         glm.fit(x, y, start = numeric(100), family = binomial(), control = list(maxit = 6))
       )
+      fit[c("coefficients", "iter", "fitted.values")]
     },
     check = function(got) got$iter == 6L && max(abs(got$coefficients - c(3, numeric(99)))) < 0.1,
     goal = c(cuda = 3, cpu = 4)
@@ -250,6 +294,8 @@ bandwidth_goal <- 0.9
 
 choose_workloads <- function(asked) {
   known <- c(names(workloads), "first_run")
-  if (!all(asked %in% known)) stop("the workloads are ", toString(known), call. = FALSE)
+  if (!all(asked %in% known)) {
+    stop("the workloads are ", toString(known), call. = FALSE)
+  }
   if (length(asked) > 0L) asked else known
 }

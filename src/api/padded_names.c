@@ -1,16 +1,17 @@
-/* A few strings and then very many empty ones, as the effects of a fit are named. Written out, they
- * would take longer than the fit. data1 is list(strings, length), and data2 all of them once
- * something has asked for their memory. */
+/* A few strings, very many empty ones, and perhaps a few NA, as the effects of a fit are named.
+ * Written out, they would take longer than the fit. data1 is the arguments of ffi_padded_names(),
+ * and data2 all the strings once something has asked for their memory. */
 #include "api/entries.h"
 
 #include <R_ext/Altrep.h>
 
 static R_altrep_class_t padded_class;
 
-SEXP ffi_padded_names(SEXP strings, SEXP length) {
-  SEXP parts = PROTECT(Rf_allocVector(VECSXP, 2));
+SEXP ffi_padded_names(SEXP strings, SEXP length, SEXP missing) {
+  SEXP parts = PROTECT(Rf_allocVector(VECSXP, 3));
   SET_VECTOR_ELT(parts, 0, strings);
   SET_VECTOR_ELT(parts, 1, length);
+  SET_VECTOR_ELT(parts, 2, missing);
   SEXP out = R_new_altrep(padded_class, parts, R_NilValue);
   UNPROTECT(1);
   return out;
@@ -20,25 +21,21 @@ static R_xlen_t length_method(SEXP x) {
   return (R_xlen_t)Rf_asReal(VECTOR_ELT(R_altrep_data1(x), 1));
 }
 
-static SEXP known_strings(SEXP x) {
-  SEXP whole = R_altrep_data2(x);
-  return whole != R_NilValue ? whole : VECTOR_ELT(R_altrep_data1(x), 0);
+static SEXP elt_method(SEXP x, R_xlen_t i) {
+  if (R_altrep_data2(x) != R_NilValue) return STRING_ELT(R_altrep_data2(x), i);
+  SEXP parts = R_altrep_data1(x), strings = VECTOR_ELT(parts, 0);
+  if (i < XLENGTH(strings)) return STRING_ELT(strings, i);
+  return i < length_method(x) - Rf_asInteger(VECTOR_ELT(parts, 2)) ? R_BlankString : NA_STRING;
 }
 
 static SEXP written_out(SEXP x) {
   if (R_altrep_data2(x) == R_NilValue) {
-    SEXP strings = known_strings(x), whole = PROTECT(Rf_allocVector(STRSXP, length_method(x)));
-    for (R_xlen_t i = 0; i < XLENGTH(strings); i++)
-      SET_STRING_ELT(whole, i, STRING_ELT(strings, i));
+    SEXP whole = PROTECT(Rf_allocVector(STRSXP, length_method(x)));
+    for (R_xlen_t i = 0; i < XLENGTH(whole); i++) SET_STRING_ELT(whole, i, elt_method(x, i));
     R_set_altrep_data2(x, whole);
     UNPROTECT(1);
   }
   return R_altrep_data2(x);
-}
-
-static SEXP elt_method(SEXP x, R_xlen_t i) {
-  SEXP strings = known_strings(x);
-  return i < XLENGTH(strings) ? STRING_ELT(strings, i) : R_BlankString;
 }
 
 static void set_elt_method(SEXP x, R_xlen_t i, SEXP string) {

@@ -52,15 +52,14 @@ static kiln_status multiply_slabs(void *job, kiln_node **results) {
 }
 
 /* `arrays` holds the four of kiln_slab_job. */
-SEXP ffi_multiply_slabs(SEXP arrays, SEXP columns, SEXP consumes) {
+SEXP ffi_multiply_slabs(SEXP arrays, SEXP columns) {
   kiln_node *nodes[4] = {NULL};
   PROTECT(hold_doubles(arrays, nodes));
   kiln_slab_job job = {.x = nodes[0],
                        .scales = nodes[1],
                        .square = nodes[2],
                        .top = nodes[3],
-                       .columns = Rf_asInteger(columns),
-                       .consumes = Rf_asLogical(consumes) == TRUE};
+                       .columns = Rf_asInteger(columns)};
   SEXP out = kiln_make_several(kiln_current_device(), multiply_slabs, &job, 1 + KILN_MOST_SIDES);
   UNPROTECT(1);
   return kiln_settle(out);

@@ -1,6 +1,7 @@
 #include "core/evaluate.h"
 
 #include "core/assign.h"
+#include "core/deferred.h"
 #include "core/planner.h"
 #include "core/pool.h"
 #include "core/process.h"
@@ -62,8 +63,9 @@ kiln_status kiln_compute(kiln_node *node) {
   kiln_node *waiting[KILN_MAX_INSTRUCTIONS + 1] = {node};
   int depth = kiln_is_stored(node) ? 0 : 1;
   while (depth > 0) {
-    if (waiting[depth - 1]->opcode == KILN_OP_UNDO) {
-      KILN_TRY(kiln_restore(waiting[--depth]));
+    if (kiln_is_pending(waiting[depth - 1])) {
+      kiln_node *leaf = waiting[--depth];
+      KILN_TRY(leaf->opcode == KILN_OP_UNDO ? kiln_restore(leaf) : kiln_fulfil(leaf));
       continue;
     }
     kiln_node *needed = kiln_make_plan(waiting[depth - 1], true, &plan);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/deferred.h"
 #include "core/map.h"
 #include "core/op_table.h"
 #include "core/pool.h"
@@ -13,8 +14,7 @@ static kiln_size own_size(const kiln_node *node) {
     size.cost = kiln_ops[node->opcode].cost;
   }
   if (node->opcode == KILN_OP_GATHER) size.cost = KILN_GATHER_COST;
-  size.inputs =
-      kiln_is_stored(node) || node->opcode == KILN_OP_UNDO || node->opcode == KILN_OP_POSITION;
+  size.inputs = kiln_is_stored(node) || kiln_is_pending(node) || node->opcode == KILN_OP_POSITION;
   return size;
 }
 
@@ -131,6 +131,15 @@ kiln_status kiln_new_gather(kiln_node *source, kiln_node *positions, kiln_node *
   return KILN_OK;
 }
 
+kiln_status kiln_new_deferred(kiln_deferred *work, int place, int64_t length, kiln_node **node) {
+  *node = new_node(work->inputs[0]->device, KILN_OP_DEFERRED, KILN_DOUBLE, length);
+  if (*node == NULL) return kiln_fail_host_memory();
+  work->references++;
+  (*node)->deferred = work;
+  (*node)->place = place;
+  return KILN_OK;
+}
+
 kiln_status kiln_new_version(kiln_node *node, kiln_places places, kiln_node *saved,
                              kiln_node **version) {
   *version = new_mapped_node(node, KILN_OP_LOAD, node->length, places.map);
@@ -155,6 +164,7 @@ kiln_node *kiln_retain(kiln_node *node) {
 static kiln_node *clear(kiln_node *node, kiln_node *dead) {
   if (kiln_is_stored(node)) kiln_release(node->device, node->data, kiln_node_bytes(node));
   if (node->opcode == KILN_OP_VIEW || node->opcode == KILN_OP_UNDO) free(node->map);
+  if (node->opcode == KILN_OP_DEFERRED) kiln_drop_deferred(node->deferred);
   kiln_release_origin(&node->origin);
   for (int i = 0; i < KILN_MAX_ARITY && node->operands[i] != NULL; i++) {
     kiln_node *operand = node->operands[i];

@@ -18,6 +18,7 @@ enum {
   KILN_SMALL_SLICE = 16  /* A slice is small if its source is this many times as long. */
 };
 
+typedef struct kiln_deferred kiln_deferred;
 typedef struct kiln_node kiln_node;
 struct kiln_node {
   kiln_device *device;
@@ -26,14 +27,16 @@ struct kiln_node {
   kiln_opcode opcode; /* KILN_OP_LOAD once the values are stored. */
   kiln_node *operands[KILN_MAX_ARITY];
   union {
-    void *data;    /* KILN_OP_LOAD */
-    double scalar; /* KILN_OP_SCALAR */
-    kiln_map *map; /* KILN_OP_VIEW; and KILN_OP_UNDO, unless that has positions */
+    void *data;              /* KILN_OP_LOAD */
+    double scalar;           /* KILN_OP_SCALAR */
+    kiln_map *map;           /* KILN_OP_VIEW; and KILN_OP_UNDO, unless that has positions */
+    kiln_deferred *deferred; /* KILN_OP_DEFERRED, whose result number `place` this is */
   };
   kiln_origin origin;
   kiln_size size;
   float times_computed; /* A slice counts for its share. */
-  size_t undo_bytes;    /* Not 0 once an array is being assigned to; see assign.c. */
+  int32_t place;
+  size_t undo_bytes; /* Not 0 once an array is being assigned to; see assign.c. */
   /* A stored t() has let go of its source, but still knows it by a serial number. 0 for none. */
   uint64_t serial, transpose_of;
   int64_t source_rows;
@@ -55,6 +58,8 @@ kiln_status kiln_new_view(kiln_node *source, const kiln_map *map, int64_t length
 
 kiln_status kiln_new_positions(kiln_device *device, int64_t length, kiln_node **node);
 kiln_status kiln_new_gather(kiln_node *source, kiln_node *positions, kiln_node **node);
+
+kiln_status kiln_new_deferred(kiln_deferred *work, int place, int64_t length, kiln_node **node);
 
 /* Where an assignment writes: through a map, or else at stored positions. */
 typedef struct {
@@ -90,6 +95,11 @@ bool kiln_depends_on(kiln_node *node, const kiln_node *other);
 /* Whether a program reads or makes the values directly, with no graph behind them. */
 static inline bool kiln_is_leaf(const kiln_node *node) {
   return node->operands[0] == NULL || node->opcode == KILN_OP_UNDO;
+}
+
+/* Whether a leaf must become stored before a program can read it. */
+static inline bool kiln_is_pending(const kiln_node *node) {
+  return node->opcode == KILN_OP_UNDO || node->opcode == KILN_OP_DEFERRED;
 }
 
 static inline bool kiln_is_stored(const kiln_node *node) { return node->opcode == KILN_OP_LOAD; }

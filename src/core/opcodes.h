@@ -10,9 +10,10 @@ typedef enum {
   KILN_OP_SCALAR,               /* Repeats one value. */
   KILN_OP_POSITION,             /* The index that a load would read, from 0. */
   KILN_OP_GATHER,               /* Reads an input at a register's positions, from 1; NA outside. */
-  /* These two occur in graphs, but never as instructions. */
-  KILN_OP_VIEW, /* An index map. */
-  KILN_OP_UNDO  /* A newer version of the array, with one assignment taken back. */
+  /* These occur in graphs, but never as instructions. */
+  KILN_OP_VIEW,     /* An index map. */
+  KILN_OP_DEFERRED, /* One result of work that has been put off. */
+  KILN_OP_UNDO      /* A newer version of the array, with one assignment taken back. */
 } kiln_opcode;
 
 /* Each with base R's text, which R translates. */

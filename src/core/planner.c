@@ -60,7 +60,7 @@ static kiln_node *descend(planner *state, kiln_node *node, kiln_map map) {
     node = source;
   }
   kiln_node *read = node->opcode == KILN_OP_GATHER ? node->operands[1] : node;
-  if (read->opcode == KILN_OP_UNDO) return read;
+  if (kiln_is_pending(read)) return read;
   state->stack[state->depth++] = (visit){node, map, {-1, -1, -1, -1}, -1};
   return NULL;
 }

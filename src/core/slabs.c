@@ -1,5 +1,6 @@
 #include "core/slabs.h"
 
+#include "core/deferred.h"
 #include "core/evaluate.h"
 #include "core/map.h"
 #include "core/process.h"
@@ -50,12 +51,15 @@ kiln_status kiln_weighted_gram(const kiln_gram_job *job, kiln_node **results) {
   return all_unless_failed(fill_gram(job, results), results, 2);
 }
 
+static int side_count(const kiln_slab_job *job) {
+  return (int)(job->square->length / job->columns) - job->columns;
+}
+
 /* All memory is found before x is overwritten, so that a job that lacks some can be run again. */
 static kiln_status fill_product(const kiln_slab_job *job, kiln_node **results) {
   kiln_node *x = job->x;
   kiln_device *device = x->device;
-  kiln_slab_product task = {.side_count =
-                                (int32_t)(job->square->length / job->columns) - job->columns};
+  kiln_slab_product task = {.side_count = side_count(job)};
   KILN_TRY(read_matrix(x, job->columns, &task.x));
   KILN_TRY(read_per_row(job->scales, &task.scales));
   KILN_TRY(kiln_compute(job->square));
@@ -65,8 +69,7 @@ static kiln_status fill_product(const kiln_slab_job *job, kiln_node **results) {
     KILN_TRY(kiln_new_stored(device, KILN_DOUBLE, task.x.rows, &results[1 + i]));
     task.sides[i] = results[1 + i]->data;
   }
-  if (job->consumes && x->references == 1) {
-    x->serial = x->transpose_of = 0; /* It is no longer what a stored t() knows it as. */
+  if (x->references == 1) {
     results[0] = kiln_retain(x);
   } else {
     KILN_TRY(kiln_new_stored(device, KILN_DOUBLE, x->length, &results[0]));
@@ -79,6 +82,17 @@ static kiln_status fill_product(const kiln_slab_job *job, kiln_node **results) {
   return job->top != NULL ? kiln_write(job->top, task.out, KILN_DOUBLE, &corner) : KILN_OK;
 }
 
+static kiln_status run_product(const kiln_deferred *work, kiln_node **results) {
+  kiln_node *const *inputs = work->inputs;
+  const kiln_slab_job job = {inputs[0], inputs[1], inputs[2], inputs[3], (int32_t)work->parameter};
+  return all_unless_failed(fill_product(&job, results), results, 1 + KILN_MOST_SIDES);
+}
+
 kiln_status kiln_multiply_slabs(const kiln_slab_job *job, kiln_node **results) {
-  return all_unless_failed(fill_product(job, results), results, 1 + KILN_MOST_SIDES);
+  KILN_TRY(kiln_compute(job->x));
+  const kiln_deferred work = {.run = run_product,
+                              .parameter = job->columns,
+                              .inputs = {job->x, job->scales, job->square, job->top}};
+  const int64_t rows = job->x->length / job->columns, lengths[] = {job->x->length, rows, rows};
+  return kiln_defer(work, lengths, 1 + side_count(job), results);
 }

@@ -19,10 +19,10 @@ typedef struct {
   kiln_node *x, *scales, *square;
   kiln_node *top; /* A square that replaces the first rows of the product, or null. */
   int32_t columns;
-  bool consumes; /* If nothing but the caller holds x, the product may take its place. */
 } kiln_slab_job;
 
-/* Gives the product, and then the sides. */
+/* Gives the product and then the sides, all deferred. If by then nothing else holds x, the product
+ * takes its place. */
 kiln_status kiln_multiply_slabs(const kiln_slab_job *job, kiln_node **results);
 
 #endif

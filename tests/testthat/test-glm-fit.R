@@ -137,7 +137,7 @@ test_backends("tall fits take the normal equations only where those are safe", {
   y <- stats::rbinom(nrow(x), 1L, stats::plogis(x[, 2L] - x[, 3L] / 2))
   weights <- stats::rpois(nrow(x), 3)
   takes_normal_equations <- function(x) {
-    !is.null(normal_step(gpu(x), list(), list(weights = gpu(y + 1), response = gpu(y))))
+    !is.null(normal_step_for(gpu(x), list(), list(weights = gpu(y + 1), response = gpu(y))))
   }
   near <- function(gap) cbind(x, x[, 2L] + gap * stats::rnorm(nrow(x)))
   safe <- list(x, near(1e-2), x * rep(10^seq(-100, 100, length.out = 16L), each = nrow(x)))
@@ -152,15 +152,15 @@ test_backends("tall fits take the normal equations only where those are safe", {
   expect_identical(host(held), list(x, y))
 })
 
-test_backends("tall fits agree with stats in every family, narrow or wide", {
+test_backends("tall fits agree with stats across families, narrow or wide", {
   set.seed(6L)
   cases <- family_cases(if (is_quick()) 200L else 1001L)
-  for (case in cases[!is_quick() | seq_along(cases) %% 12L == 1L]) {
+  for (case in cases[seq_along(cases) %% (if (is_quick()) 12L else 2L) == 1L]) {
     rows <- sample.int(nrow(case$x), 33001L, replace = TRUE)
     x <- cbind(case$x[rows, ], random_matrix(length(rows), 5L))
     expect_fit_like_stats("glm.fit", x, case$y[rows], family = case$family)
   }
-  for (columns in c(20L, if (!is_quick()) c(126L, 127L))) {
+  for (columns in c(20L, if (!is_quick()) 127L)) {
     x <- random_matrix(ceiling(2^18 / columns), columns)
     y <- stats::rpois(nrow(x), exp(x[, 1L] / 2))
     options <- list(

@@ -88,9 +88,9 @@ test_backends("tall fits of one response agree with stats on every route", {
     has_heavy_first_case = replace(x, nrow(x) + 1L, 1e4)
   )
   routes <- vapply(
-    designs,
+    on_device(designs),
     function(x) {
-      plan <- plan_slab_fit(gpu(x), NULL, slab_equations(gpu(x), y, NULL))
+      plan <- plan_slab_fit(x, c(slab_equations(x, y, NULL), list(top = top_rows(x, y, NULL))))
       if (is.null(plan)) 0L else 2L - is.null(plan$first)
     },
     0L
@@ -112,6 +112,8 @@ test_backends("the names of the effects act as any character vector", {
   expect_identical(make()[5:1], rev(want))
   expect_identical(unserialize(serialize(make(), NULL)), want)
   expect_identical(base::order(make()), base::order(want))
+  unlabelled <- effect_names(NULL, list(qr = matrix(0, 3L, 2L), pivot = 1:2, rank = 2L))
+  expect_identical(unlabelled, c("", NA, NA))
   kept <- changed <- make()
   changed[4L] <- "d"
   expect_identical(list(kept, changed), list(want, replace(want, 4L, "d")))

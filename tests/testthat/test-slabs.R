@@ -79,8 +79,31 @@ test_backends("a product takes the place only of a matrix that nothing else read
   set.seed(4L)
   x <- whole_matrix(2^15, 8L)
   held <- gpu(x)
-  with_little_memory(4 * length(x), held <- slab_product(held, diag(2, 8L), consumes = TRUE)[[1L]])
+  held <- slab_product(held, diag(2, 8L), consumes = TRUE)[[1L]]
+  with_little_memory(4 * length(x), gpu_sync(held))
   later <- held + 1
   expect_identical(host(slab_product(held, diag(2, 8L), consumes = TRUE)[[1L]]), 4 * x)
   expect_identical(host(later), 2 * x + 1)
+})
+
+test_backends("a product waits until it is needed, and then has the values of its time", {
+  skip_without_slabs()
+  set.seed(5L)
+  x <- whole_matrix(2^15, 8L)
+  held <- gpu(x)
+  held[1L] <- x[1L] # Later assignments write in place.
+  defer <- function() slab_product(held, diag(2, 8L), sides = diag(8L)[, 1:2])
+  expect_identical(nrow(events_of("kernel", got <- defer())), 0L)
+  held[2L] <- 99
+  with_little_memory(length(x), expect_error(gpu_sync(got), class = "kiln_error_memory"))
+  events <- events_of("kernel", expect_identical(host(got[3:1]), list(x[, 2L], x[, 1L], 2 * x)))
+  expect_identical(sum(events$name == "slab product"), 1L)
+  in_use <- function() {
+    gc()
+    current_device()$in_use
+  }
+  before <- in_use()
+  expect_identical(sum(defer()[[3L]][1:9]), sum(x[1:9, 2L]))
+  defer()
+  expect_identical(in_use(), before)
 })
