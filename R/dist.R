@@ -24,6 +24,33 @@ device_dist <- function(x, method, diag, upper, p) {
   as_gpu_dist(triangle_distances(x, described$method, power), described)
 }
 
+# In the order of kiln_metric.
+dist_methods <- c("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
+
+# The distances between the rows of `x`, in the order of a dist object. `most` is the number of the
+# triangle's columns that are filled at a time.
+triangle_distances <- function(x, method, power, most = NULL) {
+  size <- as.double(nrow(x))
+  term_cost <- switch(method, canberra = 8, minkowski = if (power %among% 1:2) 1 else 32, 1)
+  progress <- progress_bar(size^2)
+  on.exit(progress$close())
+  code <- base::match(method, dist_methods) - 1L
+  triangle <- NULL
+  left <- size
+  while (left > 1) {
+    count <- min(left - 1, most %||% rows_between_interrupts(left * ncol(x) * term_cost))
+    triangle <- .Call(ffi_fill_triangle, triangle, x, c(size - left, count), code, power)
+    left <- left - count
+    progress$reach(size^2 - left^2)
+  }
+  triangle
+}
+
+# How many rows, of so many `terms` each, take a fraction of a second and yet fill whole tiles.
+rows_between_interrupts <- function(terms) {
+  if (is_on_cpu()) 16 * ceiling(2^29 / terms) else 128 * min(ceiling(2^32 / terms), 2^13)
+}
+
 check_dist_size <- function(size) {
   bytes <- 4 * size * (size - 1)
   device <- .Call(ffi_current_device)
@@ -147,5 +174,15 @@ as.dist.gpuarray <- function(m, diag = FALSE, upper = FALSE) {
     Diag = diag,
     Upper = upper
   )
-  as_gpu_dist(stored(below_diagonal(m, as.double(nrow(m)), as.double(nrow(m)))), described)
+  as_gpu_dist(stored(gather_values(m, below_diagonal_positions(as.double(nrow(m))))), described)
+}
+
+# Lazy: the positions of the values below the diagonal of a square matrix.
+below_diagonal_positions <- function(size) {
+  at <- zero_based(size * (size - 1) / 2)
+  # Column k starts at k * size - k * (k + 1) / 2. The root is exact where that matters, as it is
+  # then of a square.
+  middle <- size - 0.5
+  column <- floor(middle - apply_op("sqrt", middle^2 - 2 * at))
+  at + (column * (column + 3) * 0.5 + 2)
 }

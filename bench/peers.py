@@ -17,6 +17,7 @@ import numpy as np
 N = 100_000_000
 SIDE = 8192
 FUSED = {"black_scholes", "loglik", "mc_pi", "small_loop", "scale", "softmax", "cor", "logistic"}
+FUSED.add("dist")
 
 
 def load_cupy():
@@ -123,6 +124,12 @@ def define_workloads(peer):
         e = xp.exp(x)
         return e / e.sum(0)
 
+    def dist(x):
+        if hasattr(xp, "cdist"):
+            return xp.cdist(x, x)
+        norms = (x * x).sum(1)
+        return xp.sqrt(xp.clip(norms[:, None] + norms[None, :] - 2 * (x @ x.T), 0, None))
+
     def logistic(x, y):
         b = x[:, 0] * 0
         for _ in range(6):
@@ -168,6 +175,7 @@ def define_workloads(peer):
         "svd": (svd, normals((SIDE // 2, SIDE // 2))),
         "svd_tall": (svd, normals((N // 200, 200))),
         "cor": (jit(xp.corrcoef), normals((20_000, 2000))),
+        "dist": (jit(dist), normals((30_000, 100))),
         "logistic": (jit(logistic), labelled_cases),
     }
 

@@ -223,6 +223,14 @@ workloads <- list(
     },
     goal = c(cuda = 1.5, cpu = 4)
   ),
+  dist = list(
+    inputs = function() list(normal(if (on_gpu) 30000 else 4000, 100)), run = function(x) dist(x),
+    sample = function(got, run, x) {
+      at <- some_of(nrow(x))
+      list(as.matrix(got)[at, at], as.matrix(run(x[at, ])))
+    },
+    goal = c(cuda = 2, cpu = 4)
+  ),
   logistic = list(
     # An effect this strong takes all six steps from zero.
     inputs = function() {

@@ -52,6 +52,9 @@
   X(ffi_total_groups, 5)                                                                           \
   X(ffi_most_mixed_groups, 0)                                                                      \
   X(ffi_statistic, 3)                                                                              \
+  X(ffi_fill_triangle, 5)                                                                          \
+  X(ffi_measure_pairs, 4)                                                                          \
+  X(ffi_neighbours, 7)                                                                             \
   X(ffi_function_name, 2)                                                                          \
   X(ffi_product, 4)                                                                                \
   X(ffi_factor_lu, 3)                                                                              \

@@ -22,6 +22,7 @@ typedef struct kiln_histogram_task kiln_histogram_task;
 typedef struct kiln_spectral_task kiln_spectral_task;
 typedef struct kiln_column_task kiln_column_task;
 typedef struct kiln_distance_task kiln_distance_task;
+typedef struct kiln_neighbour_task kiln_neighbour_task;
 typedef struct kiln_centre_task kiln_centre_task;
 typedef struct kiln_merge_task kiln_merge_task;
 typedef struct kiln_gram_task kiln_gram_task;
@@ -116,6 +117,7 @@ typedef struct {
   kiln_status (*bound_tiles)(kiln_device *device, const kiln_compressed *matrix,
                              const kiln_row_tiles *tiles);
   kiln_status (*distances)(kiln_device *device, const kiln_distance_task *task);
+  kiln_status (*neighbours)(kiln_device *device, const kiln_neighbour_task *task);
   kiln_status (*seek_centres)(kiln_device *device, const kiln_centre_task *task);
   kiln_status (*agglomerate)(kiln_device *device, const kiln_merge_task *task);
   kiln_status (*weighted_gram)(kiln_device *device, const kiln_gram_task *task);

@@ -40,6 +40,7 @@ kiln_status kiln_cpu_transpose_sparse(kiln_device *device, const kiln_sparse_tra
 kiln_status kiln_cpu_convolve(kiln_device *device, const kiln_convolution *task);
 kiln_status kiln_cpu_recur(kiln_device *device, const kiln_recurrence *task);
 kiln_status kiln_cpu_distances(kiln_device *device, const kiln_distance_task *task);
+kiln_status kiln_cpu_neighbours(kiln_device *device, const kiln_neighbour_task *task);
 kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *task);
 kiln_status kiln_cpu_agglomerate(kiln_device *device, const kiln_merge_task *task);
 kiln_status kiln_cpu_weighted_gram(kiln_device *device, const kiln_gram_task *task);

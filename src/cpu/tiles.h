@@ -4,9 +4,11 @@
 #define KILN_TILES_H
 
 #include "core/backend.h"
+#include "cpu/distance_tiles.h"
 
 typedef struct {
   int rows, columns; /* Of a tile. */
+  const kiln_distance_loops *distances;
 } kiln_tiles;
 
 extern const kiln_tiles kiln_tiles_baseline, kiln_tiles_avx2, kiln_tiles_avx512;

@@ -1,5 +1,3 @@
-dist_methods <- c("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
-
 without_call <- function(x) `attr<-`(x, "call", NULL)
 
 # Stats' function for plain input, and kiln's for a gpuarray.

@@ -19,19 +19,35 @@ expect_neighbours <- function(got, want, label = "neighbours") {
 
 test_backends("neighbours are exact on hard data", {
   set.seed(1L)
-  for (columns in c(1L, 3L, 20L)) {
-    inputs <- hard_points(200L, columns)
+  # These are sorted, bounded by differences, and on a GPU bounded by products.
+  shapes <- list(c(100L, 3L), c(300L, 1L), c(300L, 20L), c(771L, 3L), c(771L, 20L))
+  for (shape in if (is_quick()) shapes[c(1L, 5L)] else shapes) {
+    inputs <- hard_points(shape[1L], shape[2L])
     for (name in names(inputs)) {
       got <- gpu_knn(inputs[[name]], 4L)
       want <- neighbours_by_stats(inputs[[name]], 4L)
       # Rounding alone orders a far row's neighbours, and stats rounds a long sum more often.
-      if (columns > few_columns && name %in% c("wild", "outlier")) {
+      if (shape[2L] > 16L && name %in% c("wild", "outlier")) {
         expect_base(got$distance, want$distance, ulps = 8, label = name)
       } else {
         expect_neighbours(got, want, name)
       }
     }
   }
+})
+
+test_backends("long lists of neighbours are those of a sort, for any types", {
+  set.seed(6L)
+  x <- matrix(stats::rpois(66000L * 3L, 20), ncol = 3L)
+  query <- matrix(stats::rpois(33L * 3L, 20), ncol = 3L)
+  distances <- apply(query, 1L, function(point) sqrt(base::colSums((t(x) - point)^2)))
+  sorted <- list(index = t(apply(distances, 2L, order)), distance = t(apply(distances, 2L, sort)))
+  nearest <- function(k) lapply(sorted, function(part) part[, seq_len(k), drop = FALSE])
+  for (k in if (is_quick()) 70L else c(1L, 33L, 70L, 1024L, 1025L)) {
+    expect_neighbours(gpu_knn(x, k, query), nearest(k))
+  }
+  expect_neighbours(gpu_knn(gpu(x, "float32"), 5L, query + 0), nearest(5L))
+  expect_neighbours(gpu_knn(gpu(x, "float32"), 5L, gpu(query, "float32")), nearest(5L))
 })
 
 test_backends("queries may lie anywhere, and k may be all the rows", {
@@ -47,12 +63,12 @@ test_backends("queries may lie anywhere, and k may be all the rows", {
   expect_neighbours(gpu_knn(one, 1L, one), neighbours_by_stats(one, 1L, one))
 })
 
-test_backends("ties go to the lower index across blocks", {
+test_backends("ties go to the lower index, in runs of any length", {
   set.seed(3L)
-  for (x in hard_points(101L, 3L)[c("random", "coarse", "equal")]) {
-    for (case in list(list(k = 2L, block = c(50, 60)), list(k = 30L, block = c(20, 100)))) {
-      got <- all_neighbours(gpu(x), gpu(x), case$k, TRUE, case$block)
-      expect_neighbours(got, lapply(neighbours_by_stats(x, case$k), as.vector))
+  for (x in hard_points(201L, 3L)[c("random", "coarse", "equal")]) {
+    for (k in c(2L, 30L)) {
+      got <- all_neighbours(gpu(x), gpu(x), k, TRUE, most = 70)
+      expect_neighbours(got, lapply(neighbours_by_stats(x, k), as.vector))
     }
   }
 })
