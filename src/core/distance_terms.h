@@ -1,6 +1,6 @@
 /* Stats' rules for a distance, for both back ends. The includer defines kiln_vector, which on a GPU
- * is one double, with kiln_splat, kiln_choose, kiln_add_product, kiln_magnitude, kiln_square_root
- * and kiln_raised.
+ * is one double, with kiln_splat, kiln_choose, kiln_add_product, kiln_magnitude, kiln_ratio,
+ * kiln_square_root and kiln_raised.
  *
  * A pair has a total and a tally. The tally counts the columns that are left out; for "binary", it
  * counts those where both are on, and stays -0 for as long as all are left out. Columns whose
@@ -23,11 +23,9 @@ KILN_INLINE kiln_vector kiln_as_bit(kiln_vector x) {
 
 KILN_INLINE kiln_vector kiln_canberra_term(kiln_vector a, kiln_vector b) {
   const kiln_vector gap = kiln_magnitude(a - b), sum = kiln_magnitude(a) + kiln_magnitude(b);
-  const kiln_vector one = kiln_splat(1);
-  /* A GPU is slow to divide 0, or by it. */
-  const kiln_vector ratio = kiln_choose(gap > 0, gap, one) / kiln_choose(gap > 0, sum, one);
-  return kiln_choose(KILN_HAS_CANBERRA_TERM(gap, sum) & (gap > 0),
-                     kiln_choose(gap == KILN_INF, one, ratio), kiln_splat(0));
+  const kiln_vector one = kiln_splat(1), zero = kiln_splat(0);
+  const kiln_vector ratio = kiln_ratio(gap, sum); /* At most 1, which Inf / Inf counts for too. */
+  return kiln_choose(KILN_HAS_CANBERRA_TERM(gap, sum), kiln_choose(ratio < 1, ratio, one), zero);
 }
 
 KILN_INLINE kiln_vector kiln_whole_power(kiln_vector x, int power) {

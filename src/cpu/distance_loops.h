@@ -12,6 +12,8 @@ KILN_INLINE kiln_vector kiln_magnitude(kiln_vector x) {
   return (kiln_vector)((kiln_mask)x & ~(kiln_mask)kiln_splat(-0.0));
 }
 
+KILN_INLINE kiln_vector kiln_ratio(kiln_vector part, kiln_vector whole) { return part / whole; }
+
 KILN_INLINE kiln_vector kiln_square_root(kiln_vector x) {
   double lanes[KILN_WIDTH];
   kiln_put(lanes, x);
@@ -219,15 +221,14 @@ static void finish_distances(const kiln_distance_task *task, const double *total
 static void key_point_groups(double *squares, int64_t count, int32_t *keys) {
   for (int64_t i = count; i % KILN_POINT_GROUP != 0; i++) squares[i] = KILN_INF;
   for (int64_t first = 0; first < count; first += KILN_POINT_GROUP) {
-    int32_t least = INT32_MAX;
-#ifndef __clang__
-#pragma omp simd reduction(min : least)
-#endif
-    for (int i = 0; i < KILN_POINT_GROUP; i++) {
-      const int32_t key = kiln_square_key(squares[first + i]);
-      least = key < least ? key : least;
+    kiln_vector lanes = kiln_load(squares + first);
+    KILN_UNROLL for (int i = KILN_WIDTH; i < KILN_POINT_GROUP; i += KILN_WIDTH) {
+      const kiln_vector more = kiln_load(squares + first + i);
+      lanes = kiln_choose(more < lanes, more, lanes);
     }
-    *keys++ = least;
+    double least = lanes[0];
+    KILN_UNROLL for (int i = 1; i < KILN_WIDTH; i++) least = kiln_at_most(lanes[i], least);
+    *keys++ = kiln_square_key(least);
   }
 }
 

@@ -14,8 +14,10 @@ namespace {
 constexpr int PATCH = KILN_POINT_GROUP, OCTET = 8, OCTETS = PATCH / OCTET;
 constexpr int WARPS = 16, THREADS = WARP * WARPS;
 
-/* Centred rows in whole patches, each of which has its octets of rows for one step of CELL_DEPTH
- * columns after another. */
+constexpr int STEP_SIZE = PATCH * CELL_DEPTH / 2;
+
+/* Centred rows in whole patches. A patch has one step of CELL_DEPTH columns after another, and a
+ * step has two cells, as the lanes hold the first operand of add_cell(). */
 struct packed_rows {
   double2 *cells;
   double *norms; /* Squared. Infinite past the last row. */
@@ -26,7 +28,7 @@ struct tiling {
   packed_rows points, queries;
   int steps;
   int trips; /* The patches that a warp takes, one below another. */
-  int across, band, dense_from;
+  int across, band, dense_from, ahead, dense_ahead, level;
   double doubt_share, key_share;
 };
 
@@ -49,34 +51,39 @@ __global__ void __launch_bounds__(THREADS)
   if (lane == 0) centres[column] = centre;
 }
 
-/* A block takes an octet of rows. A row that is not finite, or could overflow, is unfit. */
+/* A block takes the rows of one cell. A row that is not finite, or could overflow, is unfit. */
 __global__ void __launch_bounds__(THREADS)
     pack_rows(const kiln_points rows, int64_t columns, int steps, const double *centres,
               const packed_rows to, int *is_unfit) {
-  __shared__ double sums[WARPS][OCTET];
+  __shared__ double sums[WARPS][CELL_ROWS];
   const int lane = (int)threadIdx.x % WARP, warp = (int)threadIdx.x / WARP;
   const int warps = (int)blockDim.x / WARP;
-  const int64_t row = (int64_t)blockIdx.x * OCTET + lane / 4;
-  const auto centred = [&](int64_t column) {
+  const int64_t top = (int64_t)blockIdx.x * CELL_ROWS;
+  const auto centred = [&](int64_t row, int64_t column) {
     const bool is_real = row < rows.count && column < columns;
     return is_real ? kiln_coordinate(&rows, row, column) - centres[column] : 0.0;
   };
-  double2 *cells = to.cells + ((row / PATCH * steps) * OCTETS + blockIdx.x % OCTETS) * WARP + lane;
-  double sum = 0;
+  double2 *cells = to.cells + top / PATCH * steps * STEP_SIZE + top % PATCH / OCTET * WARP + lane;
+  double upper = 0, lower = 0;
   for (int64_t step = warp; step < steps; step += warps) {
-    const int64_t column = step * CELL_DEPTH + lane % 4;
-    const double2 pair = {centred(column), centred(column + 4)};
-    cells[step * OCTETS * WARP] = pair;
-    sum += fma(pair.x, pair.x, pair.y * pair.y);
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+      const int64_t row = top + lane / 4, column = step * CELL_DEPTH + half * 4 + lane % 4;
+      const double2 pair = {centred(row, column), centred(row + OCTET, column)};
+      cells[step * STEP_SIZE + half * WARP] = pair;
+      upper = fma(pair.x, pair.x, upper), lower = fma(pair.y, pair.y, lower);
+    }
   }
-  sum += __shfl_xor_sync(~0u, sum, 1);
-  sum += __shfl_xor_sync(~0u, sum, 2);
-  if (lane % 4 == 0) sums[warp][lane / 4] = sum;
+  for (int gap = 1; gap < 4; gap *= 2) {
+    upper += __shfl_xor_sync(~0u, upper, gap), lower += __shfl_xor_sync(~0u, lower, gap);
+  }
+  if (lane % 4 == 0) sums[warp][lane / 4] = upper, sums[warp][lane / 4 + OCTET] = lower;
   __syncthreads();
-  if (warp > 0 || lane % 4 > 0) return;
-  for (int other = 1; other < warps; other++) sum += sums[other][lane / 4];
-  to.norms[row] = row < rows.count ? sum : KILN_INF;
-  if (!(sum < 0x1p1020)) atomicOr(is_unfit, 1);
+  if (threadIdx.x >= CELL_ROWS) return;
+  double norm = 0;
+  for (int other = 0; other < warps; other++) norm += sums[other][lane];
+  to.norms[top + lane] = top + lane < rows.count ? norm : KILN_INF;
+  if (!(norm < 0x1p1020)) atomicOr(is_unfit, 1);
 }
 
 #if __CUDA_ARCH__ >= 800
@@ -94,23 +101,37 @@ struct patch {
   int lane;
 };
 
+/* Or the compiler would keep a hundred addresses from patch to patch, and spill them. */
+__device__ __forceinline__ void forget_derived(patch &at) {
+  asm volatile("" : "+l"(at.left), "+r"(at.lane));
+}
+
+__device__ __forceinline__ void prefetch(const void *place, int level = 1) {
+  if (level == 1) asm volatile("prefetch.global.L1 [%0];" ::"l"(place));
+  else asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
+}
+
 __device__ __forceinline__ void multiply(const tiling &t, const patch &at, double (&sums)[HELD]) {
-  constexpr int STEP = OCTETS * WARP;
-  const double2 *a = t.points.cells + at.top / PATCH * t.steps * STEP + at.lane;
-  const double2 *b = t.queries.cells + at.left / PATCH * t.steps * STEP + at.lane;
+  const double2 *a = t.points.cells + at.top / PATCH * t.steps * STEP_SIZE + at.lane;
+  const double2 *b = t.queries.cells + at.left / PATCH * t.steps * STEP_SIZE + at.lane;
+  /* A step of both sides has a cache line for each lane. */
+  const double2 *coming = (at.lane < 16 ? a : b) - at.lane + at.lane % 16 * 8 + t.ahead * STEP_SIZE;
   double cells[HELD / 4][4] = {};
 #pragma unroll 1
-  for (int step = 0; step < t.steps; step++, a += STEP, b += STEP) {
+  for (int step = 0; step < t.steps; step++, a += STEP_SIZE, b += STEP_SIZE) {
     double2 points[OCTETS], queries[OCTETS];
 #pragma unroll
     for (int i = 0; i < OCTETS; i++) points[i] = __ldg(a + i * WARP), queries[i] = __ldg(b + i * WARP);
+    if (t.ahead > 0 && step + t.ahead < t.steps) prefetch(coming, t.level);
+    coming += STEP_SIZE;
 #pragma unroll
     for (int i = 0; i < 2; i++) {
-      const double2 upper = points[2 * i], lower = points[2 * i + 1];
+      const double2 first = points[2 * i], second = points[2 * i + 1];
 #pragma unroll
       for (int j = 0; j < OCTETS; j++) {
-        add_cell(cells[2 * j + i], {upper.x, lower.x, upper.y, lower.y},
-                 {queries[j].x, queries[j].y});
+        const double2 early = queries[j / 2 * 2], late = queries[j / 2 * 2 + 1];
+        add_cell(cells[2 * j + i], {first.x, first.y, second.x, second.y},
+                 {j % 2 == 0 ? early.x : early.y, j % 2 == 0 ? late.x : late.y});
       }
     }
   }
@@ -130,6 +151,10 @@ __device__ __forceinline__ void subtract(const tiling &t, const patch &at, doubl
     const auto *b = (const decltype(number) *)queries.data + at.left;
 #pragma unroll 1
     for (int k = 0; k < (int)t.task.columns; k++, a += points.stride, b += queries.stride) {
+      if (t.dense_ahead > 0 && k + t.dense_ahead < (int)t.task.columns) {
+        prefetch(a + t.dense_ahead * points.stride + min(at.lane, last_point));
+        prefetch(b + t.dense_ahead * queries.stride + min(at.lane, last_query));
+      }
       double x[HELD_POINTS];
 #pragma unroll
       for (int i = 0; i < HELD_POINTS; i++) x[i] = __ldg(a + min(held_point(at.lane, i), last_point));
@@ -144,6 +169,16 @@ __device__ __forceinline__ void subtract(const tiling &t, const patch &at, doubl
       }
     }
   });
+}
+
+/* Correctly rounded from 2^-960 up. Unlike sqrt() it has no branch, so many can overlap. */
+__device__ __forceinline__ double moderate_root(double x) {
+  double estimate;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+  const double error = fma(-x, estimate * estimate, 1.0);
+  const double inverse = fma(fma(error, 0.375, 0.5), estimate * error, estimate);
+  const double root = x * inverse;
+  return fma(fma(-root, root, x), 0.5 * inverse, root);
 }
 
 /* Redoes the pairs whose bits are set in the lanes' `doubts`, dealt out one to a lane. */
@@ -177,19 +212,9 @@ __device__ __forceinline__ void redo_few(const tiling &t, const patch &at, unsig
       }
     });
     if (first + at.lane < total) {
-      ((double *)task.out)[kiln_pair_position(&task, point, query)] = sqrt(square);
+      ((double *)task.out)[kiln_pair_position(&task, point, query)] = kiln_square_root(square);
     }
   }
-}
-
-/* Correctly rounded from 2^-960 up. Unlike sqrt() it has no branch, so many can overlap. */
-__device__ __forceinline__ double moderate_root(double x) {
-  double estimate;
-  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
-  const double error = fma(-x, estimate * estimate, 1.0);
-  const double inverse = fma(fma(error, 0.375, 0.5), estimate * error, estimate);
-  const double root = x * inverse;
-  return fma(fma(-root, root, x), 0.5 * inverse, root);
 }
 
 __device__ __forceinline__ unsigned pairs_in_triangle(const tiling &t, const patch &at) {
@@ -270,7 +295,7 @@ __device__ __forceinline__ void write_distances(const tiling &t, const patch &at
 #pragma unroll
       for (int j = 0; j < OCTET; j++, place += gap--) {
         const double value = stage[j][at.lane];
-        if (octet * OCTET + j < count) {
+        if (octet * OCTET + j < count && (t.level != 3 || value == 1.2345)) {
           if (STYLE == 2) *place = value;
           else __stcs(place, value);
         }
@@ -290,7 +315,7 @@ __device__ __forceinline__ void write_distances(const tiling &t, const patch &at
     double *column = held_column(t, at, j);
 #pragma unroll
     for (int i = 0; i < HELD_POINTS; i++) {
-      if (doubts >> held_pair(i, j) & 1) column[i * OCTET] = sqrt(sums[held_pair(i, j)]);
+      if (doubts >> held_pair(i, j) & 1) column[i * OCTET] = kiln_square_root(sums[held_pair(i, j)]);
     }
   }
 }
@@ -365,7 +390,9 @@ __global__ void __launch_bounds__(THREADS, 1) measure_patches([[maybe_unused]] c
   for (int trip = 0; trip < t.trips && at.top < t.task.points.count; trip++, at.top += down * PATCH) {
     if (FORM == KILN_TRIANGLE && at.top < at.left) continue;
     double sums[HELD];
+    forget_derived(at);
     multiply(t, at, sums);
+    forget_derived(at);
     if constexpr (FORM == KILN_TRIANGLE) {
       write_distances<STYLE>(t, at, sums);
     } else {
@@ -405,12 +432,13 @@ kiln_status run_patches(kiln_device *device, tiling &t) {
   t.key_share = 1 - error;
   t.doubt_share = task.form == KILN_TRIANGLE ? fmin(0.5, sqrt(columns) / 256) : 256 * error;
   const int warps = tuned("KD_WARPS", 16);
-  t.across = tuned("KD_ACROSS", 4);
+  t.across = tuned("KD_ACROSS", 2);
+  t.ahead = tuned("KD_AHEAD", 0), t.dense_ahead = tuned("KD_DAHEAD", 0), t.level = tuned("KD_LEVEL", 1);
   t.dense_from = tuned("KD_DENSE", 256);
   const int64_t patches = patches_of(task.points) * patches_of(task.queries);
   t.trips = (int)kiln_max(1, kiln_min(tuned("KD_TRIPS", 8), patches / (WARPS * 2048)));
   const int64_t strips = kiln_ceil_div(patches_of(task.queries), t.across);
-  t.band = (int)kiln_min(strips, tuned("KD_BAND", 8));
+  t.band = (int)kiln_min(strips, tuned("KD_BAND", 64));
   const int64_t chunks = kiln_ceil_div(patches_of(task.points), t.trips * warps / t.across);
   const dim3 grid((unsigned)(chunks * t.band), (unsigned)kiln_ceil_div(strips, t.band));
   void (*const styles[])(tiling) = {measure_patches<KILN_TRIANGLE, 0>, measure_patches<KILN_TRIANGLE, 1>, measure_patches<KILN_TRIANGLE, 2>, measure_patches<KILN_TRIANGLE, 3>};
@@ -431,7 +459,7 @@ kiln_status pack_and_run(kiln_device *device, tiling &t, char *memory, size_t ro
     double *norms = (double *)memory;
     const packed_rows packed = {(double2 *)(norms + patches_of(rows) * PATCH), norms};
     const unsigned threads = WARP * (unsigned)kiln_min(WARPS, t.steps);
-    pack_rows<<<(unsigned)patches_of(rows) * OCTETS, threads, 0, stream>>>(
+    pack_rows<<<(unsigned)patches_of(rows) * (PATCH / CELL_ROWS), threads, 0, stream>>>(
         rows, task.columns, t.steps, centres, packed, is_unfit);
     memory += packed_bytes(rows, t.steps);
     return packed;

@@ -14,7 +14,15 @@ KILN_INLINE double kiln_splat(double x) { return x; }
 KILN_INLINE double kiln_choose(bool test, double yes, double no) { return test ? yes : no; }
 KILN_INLINE double kiln_add_product(double sum, double a, double b) { return fma(a, b, sum); }
 KILN_INLINE double kiln_magnitude(double x) { return fabs(x); }
-KILN_INLINE double kiln_square_root(double x) { return sqrt(x); }
+/* These two are slow on 0, which data are often full of. */
+KILN_INLINE double kiln_ratio(double part, double whole) {
+  const double ratio = (part > 0 ? part : 1.0) / (part > 0 ? whole : 1.0);
+  return part > 0 ? ratio : 0.0;
+}
+KILN_INLINE double kiln_square_root(double x) {
+  const double root = sqrt(x == 0 ? 1.0 : x);
+  return x == 0 ? 0.0 : root;
+}
 KILN_INLINE double kiln_raised(double x, double power) { return kiln_pow(x, power); }
 
 #include "core/distance_terms.h"

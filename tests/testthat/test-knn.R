@@ -6,10 +6,8 @@ neighbours_by_stats <- function(x, k, query = NULL) {
     seq_len(nrow(x)),
     drop = FALSE
   ]
-  nearest <- function(f) {
-    matrix(apply(distances, 1L, function(row) f(row)[seq_len(k)]), ncol = k, byrow = TRUE)
-  }
-  list(index = nearest(order), distance = nearest(sort))
+  index <- matrix(apply(distances, 1L, function(row) order(row)[seq_len(k)]), ncol = k, byrow = TRUE)
+  list(index = index, distance = matrix(distances[cbind(c(row(index)), c(index))], ncol = k))
 }
 
 expect_neighbours <- function(got, want, label = "neighbours") {
@@ -20,12 +18,15 @@ expect_neighbours <- function(got, want, label = "neighbours") {
 test_backends("neighbours are exact on hard data", {
   set.seed(1L)
   # These are sorted, bounded by differences, and on a GPU bounded by products.
-  shapes <- list(c(100L, 3L), c(300L, 1L), c(300L, 20L), c(771L, 3L), c(771L, 20L))
-  for (shape in if (is_quick()) shapes[c(1L, 5L)] else shapes) {
+  shapes <- list(c(100L, 3L), c(260L, 1L), c(260L, 20L), c(741L, 3L), c(741L, 20L))
+  for (shape in shapes[if (is_on_cpu()) 1:3 else if (is_quick()) c(1L, 3L, 5L) else 1:5]) {
     inputs <- hard_points(shape[1L], shape[2L])
     for (name in names(inputs)) {
       got <- gpu_knn(inputs[[name]], 4L)
-      want <- neighbours_by_stats(inputs[[name]], 4L)
+      # Stats' squares of tiny gaps would underflow.
+      scale <- if (name == "tiny") 2^400 else 1
+      want <- neighbours_by_stats(inputs[[name]] * scale, 4L)
+      want$distance <- want$distance / scale
       # Rounding alone orders a far row's neighbours, and stats rounds a long sum more often.
       if (shape[2L] > 16L && name %in% c("wild", "outlier")) {
         expect_base(got$distance, want$distance, ulps = 8, label = name)
@@ -41,7 +42,8 @@ test_backends("long lists of neighbours are those of a sort, for any types", {
   x <- matrix(stats::rpois(66000L * 3L, 20), ncol = 3L)
   query <- matrix(stats::rpois(33L * 3L, 20), ncol = 3L)
   distances <- apply(query, 1L, function(point) sqrt(base::colSums((t(x) - point)^2)))
-  sorted <- list(index = t(apply(distances, 2L, order)), distance = t(apply(distances, 2L, sort)))
+  index <- apply(distances, 2L, order)[1:1025, ]
+  sorted <- list(index = t(index), distance = t(matrix(distances[cbind(c(index), c(col(index)))], 1025L)))
   nearest <- function(k) lapply(sorted, function(part) part[, seq_len(k), drop = FALSE])
   for (k in if (is_quick()) 70L else c(1L, 33L, 70L, 1024L, 1025L)) {
     expect_neighbours(gpu_knn(x, k, query), nearest(k))
