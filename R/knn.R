@@ -111,7 +111,10 @@ queries_per_run <- function(x, is_sorted) {
 neighbours_by_groups <- function(x, query, run, k, is_self) {
   keys <- .Call(ffi_measure_pairs, x, query, run, TRUE)
   share <- (k + is_self - 0.5) / (length(keys) / run[2L])
-  likely_keys <- consume_op("known_integer", select_quantiles(keys, run[2L], share, 1L, FALSE)$values)
+  likely_keys <- consume_op(
+    "known_integer",
+    select_quantiles(keys, run[2L], share, 1L, FALSE)$values
+  )
   on.exit(discard(keys, likely_keys))
   .Call(ffi_neighbours, x, query, run, keys, likely_keys, k, is_self)
 }

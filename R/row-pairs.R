@@ -1,10 +1,9 @@
-# Distances between pairs of rows from their differences, and the parts of the shortcut by products.
+# Squared distances between pairs of rows, by array operations.
 #
 # A matrix here is a stored gpuarray of any real type, and is widened only as it is read. Rows are
 # counted from 0, and a run of them is c(skipped, count).
 
-# Up to here terms are added one by one, as stats adds them. That gives its very bits, and so its
-# ties, which decide hclust()'s merges.
+# Up to here terms are added one by one, as stats adds them, which gives its very bits.
 few_columns <- 16
 
 # A set of pairs is list(count, columns, sides). `sides(run)` gives the two rows' values in a run of
@@ -25,16 +24,16 @@ crossed_pairs <- function(x, x_rows, y, y_rows) {
   )
 }
 
-# The "sum" or the "max" of `term(a, b)` over the columns, for each pair. It may be lazy.
-reduce_pairs <- function(pairs, term, statistic = "sum") {
+# The sum of `term(a, b)` over the columns, for each pair. It may be lazy.
+reduce_pairs <- function(pairs, term) {
   terms_in <- function(run) do.call(term, pairs$sides(run))
   if (pairs$columns > few_columns) {
-    return(reduce_lanes(terms_in(c(0, pairs$columns)), statistic, pairs$count, by_row = TRUE))
+    return(reduce_lanes(terms_in(c(0, pairs$columns)), "sum", pairs$count, by_row = TRUE))
   }
   result <- terms_in(c(0, 1))
   for (skipped in seq_len(pairs$columns - 1L)) {
     before <- result
-    result <- apply_op(if (statistic == "sum") "+" else "pmax", before, terms_in(c(skipped, 1)))
+    result <- apply_op("+", before, terms_in(c(skipped, 1)))
     discard(before)
   }
   result

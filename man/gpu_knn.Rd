@@ -18,16 +18,16 @@ gpu_knn(x, k, query = NULL)
     neighbour, though its duplicates are.}
 }
 \details{
-  The search is exact. Matrix products, with a bound on their rounding error, rule out most rows,
-  and the distances of the rest are computed from differences. So near-duplicate rows and data far
+  The search is exact. One pass over all pairs, with a bound on its rounding error, rules out most
+  rows, and the distances of the rest are computed from differences. So near-duplicate rows and data far
   from the origin keep their digits, and a duplicate is at exactly 0. Of rows at the same computed
   distance, the one with the lower index comes first. All arithmetic is in double precision, also
   for float32 input.
 
-  The time grows as \code{nrow(x) * nrow(query) * ncol(x)}. It is several times longer where
-  products can rule out few rows: when most distances tie, or clusters are a million times tighter
-  than they are far apart. The work goes in blocks of a fixed size. It can be interrupted, and
-  shows a progress bar in an interactive session.
+  The time grows as \code{nrow(x) * nrow(query) * ncol(x)}. It is longer where few rows can be
+  ruled out: for a \code{k} in the hundreds, or when most distances tie with the \code{k}-th. The
+  work goes in runs of queries, which take bounded memory. It can be interrupted, and shows a
+  progress bar in an interactive session.
 }
 \value{
   A list of two gpuarray matrices, with a row for each query and \code{k} columns, nearest first.

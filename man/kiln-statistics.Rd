@@ -40,7 +40,8 @@
 
   Up to 16 columns, the terms are added in the order of stats, so equal distances stay equal and
   \code{hclust()} merges alike. With more, the last digits may differ and so break ties otherwise;
-  whole numbers stay exact. Near-duplicate rows and data far from the origin keep their digits.
+  whole numbers stay exact. The powers of \code{"minkowski"} may differ in their last digit at any
+  width. Near-duplicate rows and data far from the origin keep their digits.
   \code{"binary"} warns once of infinite values, not once for each pair.
 }
 \section{k-means}{

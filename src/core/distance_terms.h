@@ -42,12 +42,18 @@ KILN_INLINE kiln_vector kiln_add_term(kiln_metric metric, bool guard, double pow
   if (guard && metric != KILN_MAXIMUM) step = kiln_choose(step == step, step, kiln_splat(0));
   const kiln_vector gap = kiln_magnitude(step);
   switch (metric) {
-  case KILN_EUCLIDEAN: return total + step * step;
-  case KILN_FUSED_EUCLIDEAN: return kiln_add_product(total, step, step);
-  case KILN_MAXIMUM: return kiln_choose(gap > total, gap, total);
-  case KILN_MINKOWSKI: return total + kiln_raised(gap, power);
-  case KILN_WHOLE_POWER: return total + kiln_whole_power(gap, (int)power);
-  default: return total + gap;
+  case KILN_EUCLIDEAN:
+    return total + step * step;
+  case KILN_FUSED_EUCLIDEAN:
+    return kiln_add_product(total, step, step);
+  case KILN_MAXIMUM:
+    return kiln_choose(gap > total, gap, total);
+  case KILN_MINKOWSKI:
+    return total + kiln_raised(gap, power);
+  case KILN_WHOLE_POWER:
+    return total + kiln_whole_power(gap, (int)power);
+  default:
+    return total + gap;
   }
 }
 

@@ -1,4 +1,5 @@
-/* Distances between the rows of matrices, and nearest neighbours, for a run of queries at a time. */
+/* Distances between the rows of matrices, and nearest neighbours, for a run of queries at a time.
+ */
 #ifndef KILN_DISTANCES_H
 #define KILN_DISTANCES_H
 

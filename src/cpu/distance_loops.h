@@ -40,7 +40,8 @@ KILN_INLINE kiln_vector load_coordinates(const kiln_points *points, int64_t row,
   typedef int32_t words __attribute__((vector_size(KILN_WIDTH * sizeof(int32_t))));
   if (row + KILN_WIDTH > points->count) {
     double lanes[KILN_WIDTH] = {0};
-    for (int64_t i = row; i < points->count; i++) lanes[i - row] = kiln_coordinate(points, i, column);
+    for (int64_t i = row; i < points->count; i++)
+      lanes[i - row] = kiln_coordinate(points, i, column);
     return kiln_load(lanes);
   }
   const int64_t at = row + column * points->stride;
@@ -61,7 +62,8 @@ static bool pack_coordinates(kiln_points points, kiln_span rows, kiln_span colum
       for (int i = 0; i < KILN_TILE_ROWS; i += KILN_WIDTH) {
         const kiln_vector x = load_coordinates(&points, rows.first + top + i, columns.first + k);
         odd = kiln_choose(kiln_magnitude(x) < KILN_INF, odd, kiln_splat(1));
-        kiln_put(packed + top * columns.count + k * KILN_TILE_ROWS + i, as_bits ? kiln_as_bit(x) : x);
+        kiln_put(packed + top * columns.count + k * KILN_TILE_ROWS + i,
+                 as_bits ? kiln_as_bit(x) : x);
       }
     }
   }
@@ -74,6 +76,7 @@ static bool pack_coordinates(kiln_points points, kiln_span rows, kiln_span colum
 KILN_INLINE void sweep_pair_block(kiln_metric metric, bool guard, bool is_tally,
                                   const kiln_distance_task *task, const kiln_pair_block *block,
                                   int64_t depth) {
+  enum { VECTORS = KILN_ACROSS * KILN_DOWN };
   const double power = task->power;
   const int64_t pitch = block->pitch;
   const bool is_begun = is_tally ? block->has_tallies : block->has_totals;
@@ -84,22 +87,22 @@ KILN_INLINE void sweep_pair_block(kiln_metric metric, bool guard, bool is_tally,
       if (block->points.first + top + KILN_TILE_ROWS <= first_wanted) break;
       double *place = (is_tally ? block->tallies : block->totals) + left * pitch + top;
       const double *a = block->packed_points + top * depth;
-      const double *b = block->packed_queries + (left - left % KILN_TILE_ROWS) * depth +
-                        left % KILN_TILE_ROWS;
-      kiln_vector sums[KILN_ACROSS * KILN_DOWN];
-      KILN_UNROLL for (int64_t s = 0; s < KILN_ACROSS * KILN_DOWN; s++) {
+      const double *b =
+          block->packed_queries + (left - left % KILN_TILE_ROWS) * depth + left % KILN_TILE_ROWS;
+      kiln_vector sums[VECTORS];
+      KILN_UNROLL for (int64_t s = 0; s < VECTORS; s++) {
         sums[s] = is_begun ? kiln_load(place + s / KILN_DOWN * pitch + s % KILN_DOWN * KILN_WIDTH)
                            : empty;
       }
       for (int64_t k = 0; k < depth; k++, a += KILN_TILE_ROWS, b += KILN_TILE_ROWS) {
-        KILN_UNROLL for (int64_t s = 0; s < KILN_ACROSS * KILN_DOWN; s++) {
+        KILN_UNROLL for (int64_t s = 0; s < VECTORS; s++) {
           const kiln_vector x = kiln_load(a + s % KILN_DOWN * KILN_WIDTH);
           const kiln_vector y = kiln_splat(b[s / KILN_DOWN]);
           sums[s] = is_tally ? kiln_add_tally(metric, guard, sums[s], x, y)
                              : kiln_add_term(metric, guard, power, sums[s], x, y);
         }
       }
-      KILN_UNROLL for (int64_t s = 0; s < KILN_ACROSS * KILN_DOWN; s++) {
+      KILN_UNROLL for (int64_t s = 0; s < VECTORS; s++) {
         kiln_put(place + s / KILN_DOWN * pitch + s % KILN_DOWN * KILN_WIDTH, sums[s]);
       }
     }
@@ -187,7 +190,9 @@ static void total_few_rows(const kiln_distance_task *task, kiln_span columns, do
     const kiln_span some = {columns.first + done, kiln_min(TURNED_COLUMNS, columns.count - done)};
     turn_rows(task, some, rows);
 #define KILN_CASE(metric)                                                                          \
-  case metric: add_turned_rows(metric, task, rows, some.count, lane_totals, lane_tallies); break;
+  case metric:                                                                                     \
+    add_turned_rows(metric, task, rows, some.count, lane_totals, lane_tallies);                    \
+    break;
     switch (task->metric) { KILN_METRICS(KILN_CASE) }
 #undef KILN_CASE
   }

@@ -51,14 +51,15 @@ static void search_for_query(void *context, int64_t query, int thread) {
   (void)thread;
   const neighbour_job *job = context;
   const kiln_neighbour_task *task = job->task;
+  const int count = task->count;
   neighbour_list list;
-  for (int i = 0; i < task->count; i++) {
+  for (int i = 0; i < count; i++) {
     list.distances[i] = KILN_INF;
     list.indices[i] = 0;
   }
   search_groups(job, query, -1, task->likely_keys[query], &list);
   search_groups(job, query, task->likely_keys[query], INT32_MAX, &list);
-  for (int i = 0; i < task->count; i++) {
+  for (int i = 0; i < count; i++) {
     task->indices[query + i * task->bounded.queries.count] = list.indices[i] + 1;
     task->distances[query + i * task->bounded.queries.count] = list.distances[i];
   }

@@ -1,18 +1,18 @@
-/* Euclidean distances on the tensor cores: |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, of centred rows. Pairs
- * that this would cost digits are redone from the differences of the original rows.
+/* Euclidean distances on the tensor cores: |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, of centred rows.
+ * Pairs that this would cost digits are redone from the differences of the original rows.
  *
- * The rows are first copied into the order in which lanes hold them. A warp then takes a patch of 32
- * points by 32 queries straight through the level 1 cache. Warps never wait for each other, so some
- * multiply while others take roots and write. */
-#include <stdlib.h>
+ * The rows are first copied into the order in which lanes hold them. A warp then takes a patch of
+ * 32 points by 32 queries straight through the level 1 cache. Warps never wait for each other, so
+ * some multiply while others take roots and write. */
 #include "cuda/distances.cuh"
 #include "cuda/products.h"
 #include "cuda/tensor_cores.cuh"
 
 namespace {
 
-constexpr int PATCH = KILN_POINT_GROUP, OCTET = 8, OCTETS = PATCH / OCTET;
+constexpr int PATCH = KILN_POINT_GROUP, OCTET = 8;
 constexpr int WARPS = 16, THREADS = WARP * WARPS;
+constexpr int ACROSS = 2, DOWN = WARPS / ACROSS; /* How a block's warps lie. */
 
 constexpr int STEP_SIZE = PATCH * CELL_DEPTH / 2;
 
@@ -28,7 +28,7 @@ struct tiling {
   packed_rows points, queries;
   int steps;
   int trips; /* The patches that a warp takes, one below another. */
-  int across, band, dense_from, ahead, dense_ahead, level;
+  int band;  /* The strips of queries whose blocks run together, and share points in the cache. */
   double doubt_share, key_share;
 };
 
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(THREADS)
 #if __CUDA_ARCH__ >= 800
 
 /* A lane holds 32 pairs of a patch, numbered as add_cell() gives them: 4 points by 8 queries. */
-constexpr int HELD = 32, HELD_POINTS = 4, HELD_QUERIES = 8;
+constexpr int OCTETS = PATCH / OCTET, HELD = 32, HELD_POINTS = 4, HELD_QUERIES = 8;
 __device__ __forceinline__ int held_pair(int i, int j) { return j / 2 * 8 + i * 2 + j % 2; }
 __device__ __forceinline__ int held_point(int lane, int i) { return i * OCTET + lane / 4; }
 __device__ __forceinline__ int held_query(int lane, int j) {
@@ -106,24 +106,24 @@ __device__ __forceinline__ void forget_derived(patch &at) {
   asm volatile("" : "+l"(at.left), "+r"(at.lane));
 }
 
-__device__ __forceinline__ void prefetch(const void *place, int level = 1) {
-  if (level == 1) asm volatile("prefetch.global.L1 [%0];" ::"l"(place));
-  else asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
+/* Where a warp passes values between the order of memory and that in which its lanes hold them. The
+ * padding spreads both over all banks. */
+using stage = double[OCTET][PATCH + 2];
+__device__ __forceinline__ stage &own_stage() {
+  __shared__ __align__(16) stage stages[WARPS];
+  return stages[threadIdx.x / WARP];
 }
 
 __device__ __forceinline__ void multiply(const tiling &t, const patch &at, double (&sums)[HELD]) {
   const double2 *a = t.points.cells + at.top / PATCH * t.steps * STEP_SIZE + at.lane;
   const double2 *b = t.queries.cells + at.left / PATCH * t.steps * STEP_SIZE + at.lane;
-  /* A step of both sides has a cache line for each lane. */
-  const double2 *coming = (at.lane < 16 ? a : b) - at.lane + at.lane % 16 * 8 + t.ahead * STEP_SIZE;
   double cells[HELD / 4][4] = {};
 #pragma unroll 1
   for (int step = 0; step < t.steps; step++, a += STEP_SIZE, b += STEP_SIZE) {
     double2 points[OCTETS], queries[OCTETS];
 #pragma unroll
-    for (int i = 0; i < OCTETS; i++) points[i] = __ldg(a + i * WARP), queries[i] = __ldg(b + i * WARP);
-    if (t.ahead > 0 && step + t.ahead < t.steps) prefetch(coming, t.level);
-    coming += STEP_SIZE;
+    for (int i = 0; i < OCTETS; i++)
+      points[i] = __ldg(a + i * WARP), queries[i] = __ldg(b + i * WARP);
 #pragma unroll
     for (int i = 0; i < 2; i++) {
       const double2 first = points[2 * i], second = points[2 * i + 1];
@@ -140,45 +140,47 @@ __device__ __forceinline__ void multiply(const tiling &t, const patch &at, doubl
 }
 
 /* All squares of a patch, from differences. Past an edge it reads the last row again. */
-__device__ __forceinline__ void subtract(const tiling &t, const patch &at, double (&squares)[HELD]) {
-  const kiln_points &points = t.task.points, &queries = t.task.queries;
-  const int last_point = (int)(points.count - 1 - at.top);
-  const int last_query = (int)(queries.count - 1 - at.left);
+__device__ __forceinline__ void subtract(const tiling &t, const patch &at,
+                                         double (&squares)[HELD]) {
+  constexpr int DEPTH = OCTET / 2;
+  const kiln_distance_task &task = t.task;
+  const int64_t point = min(at.top + at.lane, task.points.count - 1);
+  const int64_t query = min(at.left + at.lane, task.queries.count - 1);
+  stage &staged = own_stage();
+  double fetched[OCTET];
+  const auto fetch = [&](int64_t from) {
+    with_number_of(task.points.type, [&](auto number) {
+      const auto *a = (const decltype(number) *)task.points.data + point;
+      const auto *b = (const decltype(number) *)task.queries.data + query;
+#pragma unroll
+      for (int k = 0; k < DEPTH; k++) {
+        const bool is_real = from + k < task.columns;
+        fetched[k] = is_real ? __ldg(a + (from + k) * task.points.stride) : 0;
+        fetched[DEPTH + k] = is_real ? __ldg(b + (from + k) * task.queries.stride) : 0;
+      }
+    });
+  };
 #pragma unroll
   for (int v = 0; v < HELD; v++) squares[v] = 0;
-  with_number_of(points.type, [&](auto number) {
-    const auto *a = (const decltype(number) *)points.data + at.top;
-    const auto *b = (const decltype(number) *)queries.data + at.left;
+  fetch(0);
+  for (int64_t from = 0; from < task.columns; from += DEPTH) {
+#pragma unroll
+    for (int k = 0; k < OCTET; k++) staged[k][at.lane] = fetched[k];
+    __syncwarp();
+    fetch(from + DEPTH);
 #pragma unroll 1
-    for (int k = 0; k < (int)t.task.columns; k++, a += points.stride, b += queries.stride) {
-      if (t.dense_ahead > 0 && k + t.dense_ahead < (int)t.task.columns) {
-        prefetch(a + t.dense_ahead * points.stride + min(at.lane, last_point));
-        prefetch(b + t.dense_ahead * queries.stride + min(at.lane, last_query));
-      }
-      double x[HELD_POINTS];
+    for (int k = 0; k < DEPTH; k++) {
 #pragma unroll
-      for (int i = 0; i < HELD_POINTS; i++) x[i] = __ldg(a + min(held_point(at.lane, i), last_point));
-#pragma unroll
-      for (int j = 0; j < HELD_QUERIES; j++) {
-        const double y = __ldg(b + min(held_query(at.lane, j), last_query));
-#pragma unroll
-        for (int i = 0; i < HELD_POINTS; i++) {
-          double &square = squares[held_pair(i, j)];
-          square = kiln_add_term(KILN_FUSED_EUCLIDEAN, false, 2, square, x[i], y);
-        }
+      for (int v = 0; v < HELD; v++) {
+        const int i = v % HELD_POINTS, j = v / HELD_POINTS;
+        double &square = squares[held_pair(i, j)];
+        square =
+            kiln_add_term(KILN_FUSED_EUCLIDEAN, false, 2, square, staged[k][held_point(at.lane, i)],
+                          staged[DEPTH + k][held_query(at.lane, j)]);
       }
     }
-  });
-}
-
-/* Correctly rounded from 2^-960 up. Unlike sqrt() it has no branch, so many can overlap. */
-__device__ __forceinline__ double moderate_root(double x) {
-  double estimate;
-  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
-  const double error = fma(-x, estimate * estimate, 1.0);
-  const double inverse = fma(fma(error, 0.375, 0.5), estimate * error, estimate);
-  const double root = x * inverse;
-  return fma(fma(-root, root, x), 0.5 * inverse, root);
+    __syncwarp();
+  }
 }
 
 /* Redoes the pairs whose bits are set in the lanes' `doubts`, dealt out one to a lane. */
@@ -225,15 +227,10 @@ __device__ __forceinline__ unsigned pairs_in_triangle(const tiling &t, const pat
   for (int v = 0; v < HELD; v++) {
     const int64_t point = at.top + held_point(at.lane, v % 4);
     const int64_t query = at.left + held_query(at.lane, v / 4);
-    wanted |= (unsigned)(point < points && query < queries && query < point) << held_pair(v % 4, v / 4);
+    wanted |= (unsigned)(point < points && query < queries && query < point)
+              << held_pair(v % 4, v / 4);
   }
   return wanted;
-}
-
-/* Where the lane's first point goes, for its query `j`. */
-__device__ __forceinline__ double *held_column(const tiling &t, const patch &at, int j) {
-  const int64_t query = at.left + held_query(at.lane, j);
-  return (double *)t.task.out + kiln_pair_position(&t.task, at.top + held_point(at.lane, 0), query);
 }
 
 /* The error of a square is about sqrt(columns) roundings of the norms, and what underflow takes.
@@ -242,10 +239,9 @@ __device__ __forceinline__ int32_t doubtful_key(const tiling &t, double norm) {
   return kiln_square_key(fma(norm, t.doubt_share, 0x1p-960));
 }
 
-template <int STYLE>
-__device__ __forceinline__ void write_distances(const tiling &t, const patch &at,
-                                                double (&sums)[HELD]) {
-  const unsigned wanted = pairs_in_triangle(t, at);
+/* Turns products into distances, and gives the bits of those that are in doubt. */
+__device__ __forceinline__ unsigned take_roots(const tiling &t, const patch &at,
+                                               double (&sums)[HELD]) {
   unsigned doubts = 0;
   double norms[HELD_POINTS];
   int32_t keys[HELD_POINTS];
@@ -266,57 +262,64 @@ __device__ __forceinline__ void write_distances(const tiling &t, const patch &at
       sums[v] = moderate_root(square);
     }
   }
-  if constexpr (STYLE < 2) {
+  return doubts & pairs_in_triangle(t, at);
+}
+
+/* The result must not push the rows out of the cache. */
+__device__ __forceinline__ void store_streaming(double *place, double value) {
+  asm volatile("st.global.cs.f64 [%0], %1;" ::"l"(place), "d"(value) : "memory");
+}
+
+/* Writes a whole stretch of a column at a time. */
+__device__ __forceinline__ void write_patch(const tiling &t, const patch &at,
+                                            const double (&distances)[HELD]) {
+  const kiln_distance_task &task = t.task;
+  stage &staged = own_stage();
+  const int64_t point = at.top + at.lane;
+  const int count = point < task.points.count ? (int)(min(point, task.queries.count) - at.left) : 0;
+  double *place = (double *)task.out + kiln_pair_position(&task, point, at.left);
+  int to_next = (int)(task.points.count - at.left - 2);
 #pragma unroll
-    for (int j = 0; j < HELD_QUERIES; j++) {
-      double *column = held_column(t, at, j);
+  for (int octet = 0; octet < OCTETS; octet++) {
 #pragma unroll
-      for (int i = 0; i < HELD_POINTS; i++) {
-        if (wanted >> held_pair(i, j) & 1) {
-          if (STYLE == 0) column[i * OCTET] = sums[held_pair(i, j)];
-          else __stcs(column + i * OCTET, sums[held_pair(i, j)]);
-        }
-      }
+    for (int v = 0; v < OCTET; v++) {
+      staged[held_query(at.lane, v % 2)][held_point(at.lane, v / 2)] = distances[octet * OCTET + v];
     }
-  } else {
-    __shared__ double stages[WARPS][OCTET][PATCH + 2];
-    auto &stage = stages[threadIdx.x / WARP];
-    const int64_t point = at.top + at.lane;
-    double *place = (double *)t.task.out + kiln_pair_position(&t.task, point, at.left);
-    const int count = point < t.task.points.count ? (int)(min(point, t.task.queries.count) - at.left) : 0;
-    int gap = (int)(t.task.points.count - at.left - 2);
+    __syncwarp();
 #pragma unroll
-    for (int octet = 0; octet < OCTETS; octet++) {
-#pragma unroll
-      for (int v = 0; v < 8; v++) {
-        stage[held_query(at.lane, v % 2)][held_point(at.lane, v / 2)] = sums[octet * 8 + v];
-      }
-      __syncwarp();
-#pragma unroll
-      for (int j = 0; j < OCTET; j++, place += gap--) {
-        const double value = stage[j][at.lane];
-        if (octet * OCTET + j < count && (t.level != 3 || value == 1.2345)) {
-          if (STYLE == 2) *place = value;
-          else __stcs(place, value);
-        }
-      }
-      __syncwarp();
+    for (int j = 0; j < OCTET; j++, place += to_next--) {
+      const double distance = staged[j][at.lane];
+      if (octet * OCTET + j < count) store_streaming(place, distance);
     }
+    __syncwarp();
   }
-  doubts &= wanted;
-  const int total = __reduce_add_sync(~0u, __popc(doubts));
-  if (total == 0) return;
-  __syncwarp();
-  if (total < t.dense_from) return redo_few(t, at, doubts);
-  /* Only those in doubt are replaced, so that no distance depends on the pairs around it. */
-  subtract(t, at, sums);
+}
+
+/* Only those in doubt are replaced, so that no distance depends on the pairs around it. */
+__device__ __forceinline__ void redo_many(const tiling &t, const patch &at, unsigned doubts) {
+  double squares[HELD];
+  subtract(t, at, squares);
 #pragma unroll
   for (int j = 0; j < HELD_QUERIES; j++) {
-    double *column = held_column(t, at, j);
+    const int64_t query = at.left + held_query(at.lane, j);
+    double *column = (double *)t.task.out + kiln_pair_position(&t.task, at.top, query);
 #pragma unroll
     for (int i = 0; i < HELD_POINTS; i++) {
-      if (doubts >> held_pair(i, j) & 1) column[i * OCTET] = kiln_square_root(sums[held_pair(i, j)]);
+      const int v = held_pair(i, j);
+      if (doubts >> v & 1) column[held_point(at.lane, i)] = kiln_square_root(squares[v]);
     }
+  }
+}
+
+__device__ __forceinline__ void write_distances(const tiling &t, const patch &at,
+                                                double (&sums)[HELD]) {
+  const unsigned doubts = take_roots(t, at, sums);
+  write_patch(t, at, sums);
+  const int total = __reduce_add_sync(~0u, __popc(doubts));
+  if (total > PATCH * PATCH / 4) {
+    redo_many(t, at, doubts);
+  } else if (total > 0) {
+    redo_few(t, at, doubts);
   }
 }
 
@@ -374,35 +377,33 @@ __device__ __forceinline__ void write_keys(const tiling &t, const patch &at, dou
 
 #endif
 
-/* Blocks that run together take a band of strips of queries, and so share points in the cache. */
-template <kiln_distance_form FORM, int STYLE>
+template <kiln_distance_form FORM>
 __global__ void __launch_bounds__(THREADS, 1) measure_patches([[maybe_unused]] const tiling t) {
 #if __CUDA_ARCH__ >= 800
-  const int warp = (int)threadIdx.x / WARP, down = (int)blockDim.x / WARP / t.across;
-  const int64_t band_left = (int64_t)blockIdx.y * t.band * t.across * PATCH;
+  const int warp = (int)threadIdx.x / WARP;
+  const int64_t band_left = (int64_t)blockIdx.y * t.band * ACROSS * PATCH;
   patch at;
   at.lane = (int)threadIdx.x % WARP;
-  at.left = band_left + (blockIdx.x % t.band * t.across + warp % t.across) * PATCH;
-  at.top = ((int64_t)(blockIdx.x / t.band) * t.trips * down + warp / t.across) * PATCH;
+  at.left = band_left + (blockIdx.x % t.band * ACROSS + warp % ACROSS) * PATCH;
+  at.top = ((int64_t)(blockIdx.x / t.band) * t.trips * DOWN + warp / ACROSS) * PATCH;
   if (FORM == KILN_TRIANGLE) at.top += band_left;
   if (at.left >= t.task.queries.count) return;
 #pragma unroll 1
-  for (int trip = 0; trip < t.trips && at.top < t.task.points.count; trip++, at.top += down * PATCH) {
+  for (int trip = 0; trip < t.trips && at.top < t.task.points.count;
+       trip++, at.top += DOWN * PATCH) {
     if (FORM == KILN_TRIANGLE && at.top < at.left) continue;
     double sums[HELD];
     forget_derived(at);
     multiply(t, at, sums);
     forget_derived(at);
     if constexpr (FORM == KILN_TRIANGLE) {
-      write_distances<STYLE>(t, at, sums);
+      write_distances(t, at, sums);
     } else {
       write_keys(t, at, sums);
     }
   }
 #endif
 }
-
-int tuned(const char *name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
 
 int64_t patches_of(const kiln_points &rows) { return kiln_ceil_div(rows.count, PATCH); }
 
@@ -411,10 +412,9 @@ size_t packed_bytes(const kiln_points &rows, int steps) {
 }
 
 bool suits_products(const kiln_distance_task &task) {
-  /* Fewer patches leave most of the card idle, while differences can be cut along the columns. */
-  constexpr int64_t LEAST_PATCHES = 576;
-  if (tuned("KD_OFF", 0)) return false;
-  if (patches_of(task.points) * patches_of(task.queries) < LEAST_PATCHES) return false;
+  /* Fewer patches leave most of the card idle, while long rows can be cut up for differences. */
+  const bool may_cut = task.form == KILN_TRIANGLE && task.columns > 8 * task.points.count;
+  if (patches_of(task.points) * patches_of(task.queries) < (may_cut ? 1024 : 576)) return false;
   if (task.form == KILN_GROUP_KEYS) {
     return task.queries.count >= PATCH && task.points.type == task.queries.type;
   }
@@ -431,20 +431,15 @@ kiln_status run_patches(kiln_device *device, tiling &t) {
   const double error = (2 * columns + 64) * 0x1p-52;
   t.key_share = 1 - error;
   t.doubt_share = task.form == KILN_TRIANGLE ? fmin(0.5, sqrt(columns) / 256) : 256 * error;
-  const int warps = tuned("KD_WARPS", 16);
-  t.across = tuned("KD_ACROSS", 2);
-  t.ahead = tuned("KD_AHEAD", 0), t.dense_ahead = tuned("KD_DAHEAD", 0), t.level = tuned("KD_LEVEL", 1);
-  t.dense_from = tuned("KD_DENSE", 256);
   const int64_t patches = patches_of(task.points) * patches_of(task.queries);
-  t.trips = (int)kiln_max(1, kiln_min(tuned("KD_TRIPS", 8), patches / (WARPS * 2048)));
-  const int64_t strips = kiln_ceil_div(patches_of(task.queries), t.across);
-  t.band = (int)kiln_min(strips, tuned("KD_BAND", 64));
-  const int64_t chunks = kiln_ceil_div(patches_of(task.points), t.trips * warps / t.across);
+  t.trips = (int)kiln_max(1, kiln_min(8, patches / (WARPS * 2048)));
+  const int64_t strips = kiln_ceil_div(patches_of(task.queries), ACROSS);
+  t.band = (int)kiln_min(strips, 64);
+  const int64_t chunks = kiln_ceil_div(patches_of(task.points), (int64_t)t.trips * DOWN);
   const dim3 grid((unsigned)(chunks * t.band), (unsigned)kiln_ceil_div(strips, t.band));
-  void (*const styles[])(tiling) = {measure_patches<KILN_TRIANGLE, 0>, measure_patches<KILN_TRIANGLE, 1>, measure_patches<KILN_TRIANGLE, 2>, measure_patches<KILN_TRIANGLE, 3>};
-  const auto kernel = task.form == KILN_TRIANGLE ? styles[tuned("KD_STYLE", 3)]
-                                                 : measure_patches<KILN_GROUP_KEYS, 0>;
-  kernel<<<grid, warps * WARP, 0, kiln_use_gpu(device)->stream>>>(t);
+  const auto kernel = task.form == KILN_TRIANGLE ? measure_patches<KILN_TRIANGLE>
+                                                 : measure_patches<KILN_GROUP_KEYS>;
+  kernel<<<grid, THREADS, 0, kiln_use_gpu(device)->stream>>>(t);
   return kiln_cuda_status(cudaGetLastError());
 }
 
@@ -484,8 +479,9 @@ kiln_status kiln_cuda_distances_by_products(kiln_device *device, const kiln_dist
   tiling t = {};
   t.task = *task;
   t.steps = (int)kiln_ceil_div(task->columns, CELL_DEPTH);
-  const size_t rows_bytes = packed_bytes(task->points, t.steps) +
-                            (task->form == KILN_TRIANGLE ? 0 : packed_bytes(task->queries, t.steps));
+  const size_t rows_bytes =
+      packed_bytes(task->points, t.steps) +
+      (task->form == KILN_TRIANGLE ? 0 : packed_bytes(task->queries, t.steps));
   const size_t bytes = rows_bytes + sizeof(double) * (task->columns + 1);
   void *memory = nullptr;
   KILN_TRY(kiln_allocate(device, bytes, &memory));

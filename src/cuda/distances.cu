@@ -1,7 +1,7 @@
 /* Distances from differences, for every metric.
  *
- * A block takes a square tile of points by queries, through slabs of columns in shared memory. Lanes
- * run along the points, so that a warp writes one stretch of the result at a time. */
+ * A block takes a square tile of points by queries, through slabs of columns in shared memory.
+ * Lanes run along the points, so that a warp writes one stretch of the result at a time. */
 #include "cuda/distances.cuh"
 
 namespace {

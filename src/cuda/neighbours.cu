@@ -68,7 +68,8 @@ __device__ __forceinline__ void search_groups(const kiln_neighbour_task &task, i
                                               const neighbour_list &list) {
   constexpr int LOADS = 8; /* In flight at once. */
   const int lane = (int)threadIdx.x % WARP;
-  const int32_t *keys = (const int32_t *)task.bounded.out + kiln_results_before(&task.bounded, query);
+  const int32_t *keys =
+      (const int32_t *)task.bounded.out + kiln_results_before(&task.bounded, query);
   const int groups = (int)kiln_point_groups(task.bounded.points.count);
   const auto limit_now = [&] { return min(most, kiln_displacing_key(list.distances[list.last])); };
   int32_t limit = limit_now();
@@ -81,7 +82,8 @@ __device__ __forceinline__ void search_groups(const kiln_neighbour_task &task, i
     }
     unsigned hits = 0;
 #pragma unroll
-    for (int i = 0; i < LOADS; i++) hits |= (unsigned)(loaded[i] > least && loaded[i] <= limit) << i;
+    for (int i = 0; i < LOADS; i++)
+      hits |= (unsigned)(loaded[i] > least && loaded[i] <= limit) << i;
     if (!__any_sync(~0u, hits != 0)) continue;
 #pragma unroll 1
     for (int i = 0; i < LOADS; i++) {
@@ -108,7 +110,8 @@ __global__ void __launch_bounds__(THREADS) find_neighbours(const kiln_neighbour_
   const int32_t likely = task.likely_keys[query];
 #pragma unroll 1
   for (int pass = 0; pass < 2; pass++) {
-    search_groups<METRIC>(task, query, pass == 0 ? -1 : likely, pass == 0 ? likely : INT32_MAX, list);
+    search_groups<METRIC>(task, query, pass == 0 ? -1 : likely, pass == 0 ? likely : INT32_MAX,
+                          list);
   }
   for (int i = lane; i < task.count; i += WARP) {
     task.indices[query + i * queries] = list.indices[i] + 1;
@@ -119,8 +122,9 @@ __global__ void __launch_bounds__(THREADS) find_neighbours(const kiln_neighbour_
 } // namespace
 
 kiln_status kiln_cuda_neighbours(kiln_device *device, const kiln_neighbour_task *task) {
-  const auto kernel = task->bounded.metric == KILN_EUCLIDEAN ? find_neighbours<KILN_EUCLIDEAN>
-                                                             : find_neighbours<KILN_FUSED_EUCLIDEAN>;
+  const auto kernel = task->bounded.metric == KILN_EUCLIDEAN
+                          ? find_neighbours<KILN_EUCLIDEAN>
+                          : find_neighbours<KILN_FUSED_EUCLIDEAN>;
   const size_t bytes = (sizeof(double) + sizeof(int32_t)) * WARPS * task->count;
   const unsigned blocks = (unsigned)kiln_ceil_div(task->bounded.queries.count, WARPS);
   kernel<<<blocks, THREADS, bytes, kiln_use_gpu(device)->stream>>>(*task);

@@ -20,7 +20,15 @@ with_holes <- function(x) {
 test_backends("every Euclidean distance keeps its digits", {
   set.seed(1L)
   shapes <- list(c(90L, 2L), c(90L, 150L), c(rows_for_products, 17L), c(rows_for_products, 70L))
-  for (shape in shapes[if (is_on_cpu()) 1:2 else if (is_quick()) 3L else 1:4]) {
+  for (shape in shapes[
+    if (is_on_cpu()) {
+      1:2
+    } else if (is_quick()) {
+      3L
+    } else {
+      1:4
+    }
+  ]) {
     inputs <- hard_points(shape[1L], shape[2L])
     for (name in names(inputs)) {
       got <- triangle_distances(gpu(inputs[[name]]), "euclidean", 2)

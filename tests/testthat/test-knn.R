@@ -6,7 +6,11 @@ neighbours_by_stats <- function(x, k, query = NULL) {
     seq_len(nrow(x)),
     drop = FALSE
   ]
-  index <- matrix(apply(distances, 1L, function(row) order(row)[seq_len(k)]), ncol = k, byrow = TRUE)
+  index <- matrix(
+    apply(distances, 1L, function(row) order(row)[seq_len(k)]),
+    ncol = k,
+    byrow = TRUE
+  )
   list(index = index, distance = matrix(distances[cbind(c(row(index)), c(index))], ncol = k))
 }
 
@@ -19,7 +23,15 @@ test_backends("neighbours are exact on hard data", {
   set.seed(1L)
   # These are sorted, bounded by differences, and on a GPU bounded by products.
   shapes <- list(c(100L, 3L), c(260L, 1L), c(260L, 20L), c(741L, 3L), c(741L, 20L))
-  for (shape in shapes[if (is_on_cpu()) 1:3 else if (is_quick()) c(1L, 3L, 5L) else 1:5]) {
+  for (shape in shapes[
+    if (is_on_cpu()) {
+      1:3
+    } else if (is_quick()) {
+      c(1L, 3L, 5L)
+    } else {
+      1:5
+    }
+  ]) {
     inputs <- hard_points(shape[1L], shape[2L])
     for (name in names(inputs)) {
       got <- gpu_knn(inputs[[name]], 4L)
@@ -43,7 +55,10 @@ test_backends("long lists of neighbours are those of a sort, for any types", {
   query <- matrix(stats::rpois(33L * 3L, 20), ncol = 3L)
   distances <- apply(query, 1L, function(point) sqrt(base::colSums((t(x) - point)^2)))
   index <- apply(distances, 2L, order)[1:1025, ]
-  sorted <- list(index = t(index), distance = t(matrix(distances[cbind(c(index), c(col(index)))], 1025L)))
+  sorted <- list(
+    index = t(index),
+    distance = t(matrix(distances[cbind(c(index), c(col(index)))], 1025L))
+  )
   nearest <- function(k) lapply(sorted, function(part) part[, seq_len(k), drop = FALSE])
   for (k in if (is_quick()) 70L else c(1L, 33L, 70L, 1024L, 1025L)) {
     expect_neighbours(gpu_knn(x, k, query), nearest(k))
