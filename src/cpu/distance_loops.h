@@ -21,13 +21,25 @@ KILN_INLINE kiln_vector kiln_square_root(kiln_vector x) {
   return kiln_load(lanes);
 }
 
+/* A power is a long chain of steps, so many at once go faster. */
+KILN_COLD void raise_all(double *values, int count, double power) {
+#if KILN_FMA_IS_FUSED
+#ifndef __clang__
+#pragma omp simd simdlen(2 * KILN_WIDTH)
+#endif
+  for (int i = 0; i < count; i++) values[i] = kiln_pow(fabs(values[i]), power);
+#else
+  for (int i = 0; i < count; i++) values[i] = pow(values[i], power);
+#endif
+}
+
 KILN_COLD kiln_vector kiln_raised(kiln_vector x, double power) {
   double lanes[KILN_WIDTH];
   kiln_put(lanes, x);
 #if KILN_FMA_IS_FUSED
   KILN_EACH_LANE for (int i = 0; i < KILN_WIDTH; i++) lanes[i] = kiln_pow(fabs(lanes[i]), power);
 #else
-  for (int i = 0; i < KILN_WIDTH; i++) lanes[i] = pow(lanes[i], power);
+  raise_all(lanes, KILN_WIDTH, power);
 #endif
   return kiln_load(lanes);
 }
@@ -72,11 +84,31 @@ static bool pack_coordinates(kiln_points points, kiln_span rows, kiln_span colum
   return is_finite;
 }
 
+enum { PAIR_VECTORS = KILN_ACROSS * KILN_DOWN };
+
+KILN_INLINE void add_tile_column(kiln_metric metric, bool guard, bool is_tally, double power,
+                                 const double *a, const double *b, kiln_vector *sums) {
+  double gaps[PAIR_VECTORS * KILN_WIDTH];
+  KILN_UNROLL for (int64_t s = 0; s < PAIR_VECTORS; s++) {
+    const kiln_vector x = kiln_load(a + s % KILN_DOWN * KILN_WIDTH);
+    const kiln_vector y = kiln_splat(b[s / KILN_DOWN]);
+    if (is_tally) {
+      sums[s] = kiln_add_tally(metric, guard, sums[s], x, y);
+    } else if (metric != KILN_MINKOWSKI) {
+      sums[s] = kiln_add_term(metric, guard, power, sums[s], x, y);
+    } else {
+      kiln_put(gaps + s * KILN_WIDTH, kiln_add_term(KILN_MANHATTAN, guard, 1, kiln_splat(0), x, y));
+    }
+  }
+  if (is_tally || metric != KILN_MINKOWSKI) return;
+  raise_all(gaps, PAIR_VECTORS * KILN_WIDTH, power);
+  for (int64_t s = 0; s < PAIR_VECTORS; s++) sums[s] += kiln_load(gaps + s * KILN_WIDTH);
+}
+
 /* Takes the block's totals, or else its tallies, on by `depth` packed columns. */
 KILN_INLINE void sweep_pair_block(kiln_metric metric, bool guard, bool is_tally,
                                   const kiln_distance_task *task, const kiln_pair_block *block,
                                   int64_t depth) {
-  enum { VECTORS = KILN_ACROSS * KILN_DOWN };
   const double power = task->power;
   const int64_t pitch = block->pitch;
   const bool is_begun = is_tally ? block->has_tallies : block->has_totals;
@@ -89,20 +121,15 @@ KILN_INLINE void sweep_pair_block(kiln_metric metric, bool guard, bool is_tally,
       const double *a = block->packed_points + top * depth;
       const double *b =
           block->packed_queries + (left - left % KILN_TILE_ROWS) * depth + left % KILN_TILE_ROWS;
-      kiln_vector sums[VECTORS];
-      KILN_UNROLL for (int64_t s = 0; s < VECTORS; s++) {
+      kiln_vector sums[PAIR_VECTORS];
+      KILN_UNROLL for (int64_t s = 0; s < PAIR_VECTORS; s++) {
         sums[s] = is_begun ? kiln_load(place + s / KILN_DOWN * pitch + s % KILN_DOWN * KILN_WIDTH)
                            : empty;
       }
       for (int64_t k = 0; k < depth; k++, a += KILN_TILE_ROWS, b += KILN_TILE_ROWS) {
-        KILN_UNROLL for (int64_t s = 0; s < VECTORS; s++) {
-          const kiln_vector x = kiln_load(a + s % KILN_DOWN * KILN_WIDTH);
-          const kiln_vector y = kiln_splat(b[s / KILN_DOWN]);
-          sums[s] = is_tally ? kiln_add_tally(metric, guard, sums[s], x, y)
-                             : kiln_add_term(metric, guard, power, sums[s], x, y);
-        }
+        add_tile_column(metric, guard, is_tally, power, a, b, sums);
       }
-      KILN_UNROLL for (int64_t s = 0; s < VECTORS; s++) {
+      KILN_UNROLL for (int64_t s = 0; s < PAIR_VECTORS; s++) {
         kiln_put(place + s / KILN_DOWN * pitch + s % KILN_DOWN * KILN_WIDTH, sums[s]);
       }
     }
