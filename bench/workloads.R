@@ -226,8 +226,10 @@ workloads <- list(
   dist = list(
     inputs = function() list(normal(if (on_gpu) 30000 else 4000, 100)), run = function(x) dist(x),
     sample = function(got, run, x) {
-      at <- some_of(nrow(x))
-      list(as.matrix(got)[at, at], as.matrix(run(x[at, ])))
+      at <- sort(some_of(nrow(x)))
+      pairs <- utils::combn(at, 2L)
+      before <- (pairs[1L, ] - 1) * (nrow(x) - pairs[1L, ] / 2)
+      list(got[before + pairs[2L, ] - pairs[1L, ]], as.vector(run(x[at, ])))
     },
     goal = c(cuda = 2, cpu = 4)
   ),
