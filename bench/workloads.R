@@ -265,6 +265,16 @@ workloads <- list(
     },
     goal = c(cuda = 1.5, cpu = 4)
   ),
+  dist = list(
+    inputs = function() list(normal(if (on_gpu) 30000 else 4000, 100)), run = function(x) dist(x),
+    sample = function(got, run, x) {
+      at <- sort(some_of(nrow(x)))
+      pairs <- utils::combn(at, 2L)
+      before <- (pairs[1L, ] - 1) * (nrow(x) - pairs[1L, ] / 2)
+      list(got[before + pairs[2L, ] - pairs[1L, ]], as.vector(run(x[at, ])))
+    },
+    goal = c(cuda = 2, cpu = 4)
+  ),
   logistic = list(
     # An effect this strong takes all six steps from zero.
     inputs = function() {

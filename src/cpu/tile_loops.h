@@ -3,9 +3,12 @@
 #include "cpu/tiles.h"
 #include "cpu/vectors.h"
 
+#include "cpu/distance_loops.h"
+
 const kiln_tiles KILN_TILES = {
     .rows = KILN_TILE_ROWS,
     .columns = KILN_ACROSS,
     .add_slab_gram = add_slab_gram,
     .multiply_slab = multiply_slab,
+    .distances = &distance_loops,
 };

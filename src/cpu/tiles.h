@@ -4,6 +4,7 @@
 #define KILN_TILES_H
 
 #include "core/backend.h"
+#include "cpu/distance_tiles.h"
 #include "cpu/slabs.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
                         double *sums);
   void (*multiply_slab)(const kiln_slab_product *task, const kiln_packed_square *square,
                         int64_t first, int count, double *slab);
+  const kiln_distance_loops *distances;
 } kiln_tiles;
 
 extern const kiln_tiles kiln_tiles_baseline, kiln_tiles_avx2, kiln_tiles_avx512;
