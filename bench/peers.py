@@ -16,8 +16,8 @@ import numpy as np
 
 N = 100_000_000
 SIDE = 8192
-FUSED = {"black_scholes", "loglik", "mc_pi", "small_loop", "scale", "softmax", "cor", "logistic"}
-FUSED.add("dist")
+FUSED = {"black_scholes", "loglik", "mc_pi", "small_loop", "scale", "softmax"}
+FUSED |= {"cor", "dist", "kmeans", "logistic"}
 
 
 def load_cupy():

@@ -48,7 +48,12 @@ gpu_glm(formula, family = stats::gaussian, data, weights, subset, na.action,
   device. So it is with an \code{na.action} of your own, which gets a plain frame.
 
   A linear model is solved by a QR decomposition. A tall GLM takes its steps by the normal equations
-  while no column's variance inflation factor passes \eqn{2^{20}}{2^20}, and by QR from then on.
+  while no column's variance inflation factor passes \eqn{2^{20}}{2^20}, and by QR from then on. The
+  coefficients of a badly conditioned fit of one response are refined, and usually have several more
+  correct digits than those of stats.
+
+  For a tall matrix of up to 126 columns, \code{qr$qr}, the effects and the residuals are computed when
+  first read. Until then the fit keeps \code{x} on the device in their place.
 }
 \value{
   What the function of stats returns. If a variable is a gpuarray, then so are the components with a
@@ -63,6 +68,7 @@ gpu_glm(formula, family = stats::gaussian, data, weights, subset, na.action,
 \section{Differences from stats}{
   \itemize{
     \item \code{gpu_lm()} refuses a factor, text or complex numbers as its response.
+    \item \code{glm.fit()} has an error of its own for a response of the wrong length.
     \item A response loses its class, such as that of \code{I()}, a date or a duration.
     \item The part of \code{qr} past the rank is rounding noise, and differs. See
       \link{kiln-algebra} for the rank itself. With factors, rounding may also flip the sign of a
