@@ -3,14 +3,15 @@
 # A mask has its original's arguments. If `is_for_device` holds for them, they are added to the
 # call `on_device`. Otherwise it behaves as if kiln were not attached. The `optional` arguments are
 # passed on only if they were given, for an original that asks whether they are missing. If the
-# original `records_call` in an attribute, that is the user's call and not the mask's.
+# original `records_call` in its result, `call_setter` puts the user's there, not the mask's.
 mask <- function(
   name,
   package,
   is_for_device,
   on_device,
   optional = character(),
-  records_call = FALSE
+  records_call = FALSE,
+  call_setter = quote(`attr<-`)
 ) {
   original <- call("::", as.name(package), as.name(name))
   # A primitive takes its arguments by position, whatever their names.
@@ -30,8 +31,8 @@ mask <- function(
     as.call(c(as.list(on_device), given))
   })
   if (records_call) {
-    forward <- bquote(`attr<-`(.(forward), "call", match.call()))
-    device_call <- bquote(`attr<-`(.(device_call), "call", match.call()))
+    forward <- bquote(.(call_setter)(.(forward), "call", match.call()))
+    device_call <- bquote(.(call_setter)(.(device_call), "call", match.call()))
   }
   if (!has_dots) {
     is_for_device <- bquote(...length() == 0L && .(is_for_device))

@@ -70,6 +70,7 @@
   X(ffi_multiply_sparse, 5)                                                                        \
   X(ffi_transpose_sparse, 3)                                                                       \
   X(ffi_discard, 1)                                                                                \
+  X(ffi_agglomerate, 4)                                                                            \
   X(ffi_fourier, 3)                                                                                \
   X(ffi_convolution, 4)                                                                            \
   X(ffi_recurrence, 5)                                                                             \

@@ -45,6 +45,7 @@ static const kiln_backend cpu_backend = {
     .convolve = kiln_cpu_convolve,
     .recur = kiln_cpu_recur,
     .ample_series = 16,
+    .agglomerate = kiln_cpu_agglomerate,
     .wait = wait_for_nothing,
 };
 

@@ -2,7 +2,12 @@
 #include "cpu/tiles.h"
 #include "cpu/vectors.h"
 
+#include "cpu/merge_loops.h"
+
 const kiln_tiles KILN_TILES = {
     .rows = KILN_TILE_ROWS,
     .columns = KILN_ACROSS,
+    .copy_distances = copy_distances,
+    .search_row = search_row,
+    .link_rows = link_rows,
 };

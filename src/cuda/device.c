@@ -94,6 +94,7 @@ static const kiln_backend cuda_backend = {
     .convolve = kiln_cuda_convolve,
     .recur = kiln_cuda_recur,
     .ample_series = 8192,
+    .agglomerate = kiln_cuda_agglomerate,
     .wait = finish_work,
 };
 
