@@ -1,6 +1,6 @@
 # usage, from the top folder: Rscript bench/hclust.R [--no-base] [--cores=N] [POINTS [SHAPE]]
 # Times hclust() of resident distances beside stats and, if it is installed, fastcluster, and stops
-# if the trees differ. With --cores, the peers' linkages run side by side, which slows each a little.
+# if the trees differ. With --cores, a peer's linkages run side by side, which may slow each.
 
 source("bench/protocol.R")
 library(kiln)

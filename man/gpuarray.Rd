@@ -147,8 +147,9 @@
     Products \tab \code{\%*\%}, \code{crossprod}, \code{tcrossprod} \cr
     Linear algebra \tab \code{solve}, \code{chol}, \code{qr}, \code{eigen}, \code{svd} and their kin:
       see \link{kiln-algebra} \cr
-    Statistics \tab \code{var}, \code{cor}, \code{dist}, \code{kmeans}, \code{prcomp} and their kin:
-      see \link{kiln-statistics}; \code{lm.fit}, \code{glm.fit} and theirs: see \code{\link{gpu_lm}} \cr
+    Statistics \tab \code{var}, \code{cor}, \code{dist}, \code{hclust}, \code{kmeans}, \code{prcomp} and
+      their kin: see \link{kiln-statistics}; \code{lm.fit}, \code{glm.fit} and theirs:
+      see \code{\link{gpu_lm}} \cr
     Densities \tab \code{dnorm}, \code{dbeta}, \code{dbinom}, \code{dcauchy}, \code{dchisq},
       \code{dexp}, \code{dgamma}, \code{dlnorm}, \code{dnbinom}, \code{dpois}, \code{dt},
       \code{dunif} \cr

@@ -22,7 +22,7 @@
     \code{gpuMi} \tab \code{\link{gpu_mutual_info}}. It scales each column itself, has other defaults,
       and gives a row for each column of \code{x} \cr
     \code{gpuDist} \tab \code{dist} \cr
-    \code{gpuHclust}, \code{gpuDistClust} \tab \code{hclust(dist(x))}, which clusters on the host.
+    \code{gpuHclust}, \code{gpuDistClust} \tab \code{hclust(dist(x))}.
       The flexible linkages are in \code{cluster::agnes} \cr
     \code{chooseGpu}, \code{getGpuId} \tab \code{\link{gpu_device}}
   }

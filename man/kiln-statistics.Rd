@@ -9,6 +9,7 @@
 \alias{cov2cor,gpusparse-method}
 \alias{mahalanobis}
 \alias{dist}
+\alias{hclust}
 \alias{kmeans}
 \title{Correlations, Distances, Clusters and Components}
 \description{
@@ -18,11 +19,10 @@
     Moments \tab \code{cor}, \code{cov}, \code{var}, \code{cov.wt}, \code{cov2cor},
       \code{mahalanobis} \cr
     Distances \tab \code{dist}, \code{as.dist} \cr
-    Clusters \tab \code{kmeans} \cr
+    Clusters \tab \code{hclust}, \code{kmeans} \cr
     Components \tab \code{prcomp}, also of a \link{gpusparse}
   }
-  Matrices and long vectors in a result are gpuarrays. \code{hclust()} is that of stats, and downloads
-  the distances. \code{\link{gpu_lm}} covers regression.
+  Matrices and long vectors in a result are gpuarrays. \code{\link{gpu_lm}} covers regression.
 }
 \section{Correlations}{
   Every \code{method} and \code{use} runs on the device. Kendall's takes time \eqn{n \log n}{n log n}
@@ -42,6 +42,14 @@
   \code{hclust()} merges alike. With more, the last digits may differ and so break ties otherwise;
   whole numbers stay exact. Near-duplicate rows and data far from the origin keep their digits.
   \code{"binary"} warns once of infinite values, not once for each pair.
+}
+\section{Hierarchical clusters}{
+  \code{hclust()} takes every \code{method}, and \code{members}, and returns a plain \code{"hclust"}
+  object. From the same distances it makes the tree that stats makes on x86-64, to the last digit and
+  with ties broken alike. It needs room for one copy of the distances.
+
+  Unlike stats, it takes more than 65,536 points, and distances beyond \code{1e300}. If no finite
+  distance is left between the clusters, as after an overflow, it stops with an error.
 }
 \section{k-means}{
   The random starts are those that stats draws for the same seed, and \code{"Lloyd"} takes its steps.

@@ -82,13 +82,20 @@ KILN_INLINE double kiln_linked(kiln_linkage linkage, const kiln_union *joined, d
                                double size) {
   const double p = joined->lower_size, q = joined->upper_size, height = joined->merge.height;
   switch (linkage) {
-  case KILN_LINK_SINGLE: return b < a ? b : a;
-  case KILN_LINK_COMPLETE: return b > a ? b : a;
-  case KILN_LINK_AVERAGE: return (p * a + q * b) / (p + q);
-  case KILN_LINK_MCQUITTY: return (a + b) / 2;
-  case KILN_LINK_MEDIAN: return (a + b - height / 2) / 2;
-  case KILN_LINK_CENTROID: return (p * a + q * b - p * q * height / (p + q)) / (p + q);
-  default: return ((p + size) * a + (q + size) * b - size * height) / (p + q + size);
+  case KILN_LINK_SINGLE:
+    return b < a ? b : a;
+  case KILN_LINK_COMPLETE:
+    return b > a ? b : a;
+  case KILN_LINK_AVERAGE:
+    return (p * a + q * b) / (p + q);
+  case KILN_LINK_MCQUITTY:
+    return (a + b) / 2;
+  case KILN_LINK_MEDIAN:
+    return (a + b - height / 2) / 2;
+  case KILN_LINK_CENTROID:
+    return (p * a + q * b - p * q * height / (p + q)) / (p + q);
+  default:
+    return ((p + size) * a + (q + size) * b - size * height) / (p + q + size);
   }
 }
 

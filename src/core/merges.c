@@ -68,8 +68,8 @@ kiln_status kiln_continue_clustering(kiln_clustering *clustering) {
 
 /* A point is named by minus its number, and a union by its step, both from 1. A point goes to the
  * left of a union, and otherwise the lesser number does. */
-static void name_branches(const kiln_merge_step *merges, int32_t steps, int32_t *names, int32_t *left,
-                          int32_t *right) {
+static void name_branches(const kiln_merge_step *merges, int32_t steps, int32_t *names,
+                          int32_t *left, int32_t *right) {
   for (int32_t k = 0; k <= steps; k++) names[k] = -(k + 1);
   for (int32_t step = 0; step < steps; step++) {
     const int32_t lower = names[merges[step].lower], upper = names[merges[step].upper];

@@ -34,7 +34,8 @@ static kiln_merge_row search_row(const double *values, const double *penalties, 
     const int32_t end = is_whole ? j + SEARCHED_RUN : count;
     if (is_whole && !has_nearer(values + j, penalties + j, row.second.distance)) j = end;
     for (; j < end; j++) {
-      if (values[j] + penalties[j] < row.second.distance) kiln_add_entry(&row, values[j], first + j);
+      if (values[j] + penalties[j] < row.second.distance)
+        kiln_add_entry(&row, values[j], first + j);
     }
   }
   kiln_choose_partner(&row);
@@ -52,7 +53,9 @@ KILN_INLINE void link_rows_by(kiln_linkage linkage, kiln_union joined, double *l
 static void link_rows(kiln_linkage linkage, const kiln_union *joined, double *lower,
                       const double *upper, const double *sizes, int64_t count) {
 #define LINK_ROWS(constant)                                                                        \
-  case constant: link_rows_by(constant, *joined, lower, upper, sizes, count); break
+  case constant:                                                                                   \
+    link_rows_by(constant, *joined, lower, upper, sizes, count);                                   \
+    break
   switch (linkage) {
     LINK_ROWS(KILN_LINK_SINGLE);
     LINK_ROWS(KILN_LINK_COMPLETE);
@@ -60,7 +63,8 @@ static void link_rows(kiln_linkage linkage, const kiln_union *joined, double *lo
     LINK_ROWS(KILN_LINK_MCQUITTY);
     LINK_ROWS(KILN_LINK_MEDIAN);
     LINK_ROWS(KILN_LINK_CENTROID);
-  default: link_rows_by(KILN_LINK_WARD, *joined, lower, upper, sizes, count);
+  default:
+    link_rows_by(KILN_LINK_WARD, *joined, lower, upper, sizes, count);
   }
 #undef LINK_ROWS
 }

@@ -8,7 +8,6 @@
  *
  * The distance to an absorbed cluster is made infinite, so a search needs no list of those. */
 #include <cooperative_groups.h>
-#include <stdlib.h>
 
 extern "C" {
 #include "core/process.h"
@@ -19,8 +18,8 @@ extern "C" {
 namespace {
 
 constexpr int THREADS = 512, WARPS = THREADS / WARP;
-constexpr int LOADS = 16; /* That a thread has in flight during a search. */
-constexpr int LEAST_ROWS = 256; /* Of a block. */
+constexpr int LOADS = 16;      /* That a thread has in flight during a search. */
+constexpr int LEAST_ROWS = 64; /* Of a block. More blocks search more rows at once. */
 
 /* Ordered by distance, and then by `at`. */
 struct alignas(16) Choice {
@@ -273,12 +272,12 @@ kiln_status kiln_cuda_agglomerate(kiln_device *device, const kiln_merge_task *ta
   }
   const int64_t most_blocks =
       kiln_min(attribute_of(device, cudaDevAttrMultiProcessorCount), THREADS);
-  int least_rows = task->count <= THREADS ? THREADS : LEAST_ROWS;
-  if (getenv("KILN_ROWS")) least_rows = atoi(getenv("KILN_ROWS")); // TEMP
+  /* A lone block needs no barrier across the grid. */
+  const int least_rows = task->count <= THREADS ? THREADS : LEAST_ROWS;
   int32_t rows_per_block = (int32_t)kiln_max(least_rows, kiln_ceil_div(task->count, most_blocks));
   const unsigned blocks = (unsigned)kiln_ceil_div(task->count, rows_per_block);
   static_assert(2 * THREADS * sizeof(Post) <= KILN_SCRATCH_BYTES, "The posts must fit.");
   void *arguments[] = {(void *)task, &rows_per_block, &device->scratch};
-  return kiln_cuda_status(
-      cudaLaunchCooperativeKernel((const void *)merge_batch, blocks, THREADS, arguments, 0, stream));
+  return kiln_cuda_status(cudaLaunchCooperativeKernel((const void *)merge_batch, blocks, THREADS,
+                                                      arguments, 0, stream));
 }

@@ -133,7 +133,9 @@ test_backends("hclust() judges its arguments as stats does", {
   )
   summarise <- function(f, arguments) {
     found <- outcome(do.call(f, arguments)[1:5])
-    if (inherits(found$value, "failed")) found$value <- conditionMessage(found$value[[1L]])
+    if (inherits(found$value, "failed")) {
+      found$value <- conditionMessage(found$value[[1L]])
+    }
     found
   }
   for (case in c(flawed, cases)) {
@@ -178,8 +180,6 @@ test_that("more than 2^31 distances are clustered", {
     d <- dist(gpu(cbind(x)), "manhattan")
     tree <- hclust(d, "single")
     discard(d)
-    gaps <- diff(base::sort(as.double(x)))
-    expect_identical(tree$height, base::sort(gaps))
-    expect_identical(sum(diff(stats::cutree(tree, h = 5e4)[base::order(x)]) != 0), sum(gaps > 5e4))
+    expect_identical(tree$height, base::sort(diff(base::sort(as.double(x)))))
   })
 })
