@@ -30,7 +30,12 @@ mask <- function(
   device_call <- with_given(known_arguments, optional, function(given) {
     as.call(c(as.list(on_device), given))
   })
+  dispatch <- quote(UseMethod(.masked_name, masked_object))
   if (records_call) {
+    dispatch <- bquote({
+      on.exit(if (!is.null(returnValue())) return(with_call_of(.(name), returnValue())))
+      .(dispatch)
+    })
     forward <- bquote(.(call_setter)(.(forward), "call", match.call()))
     device_call <- bquote(.(call_setter)(.(device_call), "call", match.call()))
   }
@@ -49,7 +54,7 @@ mask <- function(
     ) {
       # With a literal name, R's tools would take cov() for a generic and cov.wt() for its method.
       .masked_name <- .(name)
-      UseMethod(.masked_name, masked_object)
+      .(dispatch)
     }
     .(forward)
   })
@@ -70,6 +75,20 @@ with_given <- function(arguments, optional, make) {
 }
 
 masked_object <- structure(list(), class = "masked_by_kiln")
+
+# Dispatch renames the call that another package's version records in its `result`.
+with_call_of <- function(name, result) {
+  is_renamed <- function(call) {
+    is.call(call) && identical(call[[1L]], as.name(paste0(name, ".", class(masked_object))))
+  }
+  if (is_renamed(attr(result, "call", exact = TRUE))) {
+    attr(result, "call")[[1L]] <- as.name(name)
+  }
+  if (is.list(result) && is_renamed(.subset2(result, "call"))) {
+    result[["call"]][[1L]] <- as.name(name)
+  }
+  result
+}
 
 # Gives a condition from a mask's original the call that the user made. A handler written inside the
 # mask would keep its frame alive, and R would then copy an argument when that is next changed.

@@ -101,6 +101,22 @@ test_that("plain distances go to stats, under the user's call", {
   expect_identical(hclust(eurodist, "single"), want)
 })
 
+test_that("another package's version records the user's call", {
+  expect_silent_process({
+    others <- list(
+      hclust = function(d, ...) list(call = match.call()),
+      dist = function(x, ...) structure(sqrt(x), call = match.call())
+    )
+    attach(others, warn.conflicts = FALSE)
+    library(kiln)
+    stopifnot(
+      identical(hclust(1)$call, quote(hclust(d = 1))),
+      identical(attr(dist(4), "call"), quote(dist(x = 4))),
+      inherits(try(dist("a"), silent = TRUE), "try-error")
+    )
+  })
+})
+
 test_backends("lazy, integer and float32 distances are clustered on the device", {
   set.seed(5L)
   plain <- drawn_dist(60L, 1:999)
