@@ -3,14 +3,15 @@
 # A mask has its original's arguments. If `is_for_device` holds for them, they are added to the
 # call `on_device`. Otherwise it behaves as if kiln were not attached. The `optional` arguments are
 # passed on only if they were given, for an original that asks whether they are missing. If the
-# original `records_call` in an attribute, that is the user's call and not the mask's.
+# original `records_call` in its result, `call_setter` puts the user's there, not the mask's.
 mask <- function(
   name,
   package,
   is_for_device,
   on_device,
   optional = character(),
-  records_call = FALSE
+  records_call = FALSE,
+  call_setter = quote(`attr<-`)
 ) {
   original <- call("::", as.name(package), as.name(name))
   # A primitive takes its arguments by position, whatever their names.
@@ -29,9 +30,14 @@ mask <- function(
   device_call <- with_given(known_arguments, optional, function(given) {
     as.call(c(as.list(on_device), given))
   })
+  dispatch <- quote(UseMethod(.masked_name, masked_object))
   if (records_call) {
-    forward <- bquote(`attr<-`(.(forward), "call", match.call()))
-    device_call <- bquote(`attr<-`(.(device_call), "call", match.call()))
+    dispatch <- bquote({
+      on.exit(if (!is.null(returnValue())) return(with_call_of(.(name), returnValue())))
+      .(dispatch)
+    })
+    forward <- bquote(.(call_setter)(.(forward), "call", match.call()))
+    device_call <- bquote(.(call_setter)(.(device_call), "call", match.call()))
   }
   if (!has_dots) {
     is_for_device <- bquote(...length() == 0L && .(is_for_device))
@@ -48,7 +54,7 @@ mask <- function(
     ) {
       # With a literal name, R's tools would take cov() for a generic and cov.wt() for its method.
       .masked_name <- .(name)
-      UseMethod(.masked_name, masked_object)
+      .(dispatch)
     }
     .(forward)
   })
@@ -69,6 +75,20 @@ with_given <- function(arguments, optional, make) {
 }
 
 masked_object <- structure(list(), class = "masked_by_kiln")
+
+# Dispatch renames the call that another package's version records in its `result`.
+with_call_of <- function(name, result) {
+  is_renamed <- function(call) {
+    is.call(call) && identical(call[[1L]], as.name(paste0(name, ".", class(masked_object))))
+  }
+  if (is_renamed(attr(result, "call", exact = TRUE))) {
+    attr(result, "call")[[1L]] <- as.name(name)
+  }
+  if (is.list(result) && is_renamed(.subset2(result, "call"))) {
+    result[["call"]][[1L]] <- as.name(name)
+  }
+  result
+}
 
 # Gives a condition from a mask's original the call that the user made. A handler written inside the
 # mask would keep its frame alive, and R would then copy an argument when that is next changed.

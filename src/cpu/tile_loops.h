@@ -4,6 +4,7 @@
 #include "cpu/vectors.h"
 
 #include "cpu/distance_loops.h"
+#include "cpu/merge_loops.h"
 
 const kiln_tiles KILN_TILES = {
     .rows = KILN_TILE_ROWS,
@@ -11,4 +12,7 @@ const kiln_tiles KILN_TILES = {
     .add_slab_gram = add_slab_gram,
     .multiply_slab = multiply_slab,
     .distances = &distance_loops,
+    .copy_distances = copy_distances,
+    .search_row = search_row,
+    .link_rows = link_rows,
 };

@@ -4,6 +4,7 @@
 #define KILN_TILES_H
 
 #include "core/backend.h"
+#include "core/merge_tasks.h"
 #include "cpu/distance_tiles.h"
 #include "cpu/slabs.h"
 
@@ -15,6 +16,14 @@ typedef struct {
   void (*multiply_slab)(const kiln_slab_product *task, const kiln_packed_square *square,
                         int64_t first, int count, double *slab);
   const kiln_distance_loops *distances;
+  /* False if a value is not finite. `to` may be `from`. */
+  bool (*copy_distances)(double *to, const double *from, int64_t count, bool squares);
+  /* The values belong to the clusters from `first` on. One with an infinite penalty is skipped. */
+  kiln_merge_row (*search_row)(const double *values, const double *penalties, int32_t first,
+                               int32_t count);
+  /* `lower` becomes the distances to the union. */
+  void (*link_rows)(kiln_linkage linkage, const kiln_union *joined, double *lower,
+                    const double *upper, const double *sizes, int64_t count);
 } kiln_tiles;
 
 extern const kiln_tiles kiln_tiles_baseline, kiln_tiles_avx2, kiln_tiles_avx512;
