@@ -1,144 +1,195 @@
 # Moves points until no single one can change its cluster and lower the sum of squares, which is
-# where Hartigan and Wong's algorithm ends. A `partition` is list(cluster, centres, sizes).
+# where Hartigan and Wong's algorithm ends. A `partition` is list(cluster, centres, sizes, squares).
+# It owns its `cluster`, which a step that gives a new partition discards.
 #
 # A point at squared distance d from the centre of n others adds d * n / (n + 1) to their sum. So it
 # should move where that is less than the d * n / (n - 1) that it adds to its own cluster of n.
 
-joining_factors <- function(sizes) sizes / (sizes + 1)
+# An iteration of stats' allows 50 sweeps of quick transfers.
+passes_in_iteration <- 50
 
-# The last point of a cluster stays.
-leaving_factors <- function(sizes) base::ifelse(sizes > 1L, sizes / (sizes - 1), 0)
-
-# A function that turns the scores of some points into the costs of joining other clusters.
-joining_costs <- function(cluster, sizes) {
-  factors <- gpu(joining_factors(sizes))
-  function(scores, points) {
-    extents <- c(length(points), length(sizes))
-    is_own <- along_side(zero_based(extents[2L]) + 1, extents, 2L) == gather_values(cluster, points)
-    consume_op("ifelse", is_own, Inf, consume_op("*", scores, along_side(factors, extents, 2L)))
+hartigan_kmeans <- function(points, centres, most, report) {
+  found <- partition_of(points, nearest_centres(points, centres)$cluster, centres)
+  if (any(found$sizes == 0L)) {
+    stop_in_stats_words("argument", empty_cluster_text)
   }
-}
-
-# For each point, at most what its best move would add to the sum of squares.
-move_margins <- function(x, partition) {
-  score <- product_scorer(partition$centres)
-  adjust <- joining_costs(partition$cluster, partition$sizes)
-  leaving <- gpu(leaving_factors(partition$sizes))
-  by_row_blocks(x, length(leaving), function(block, skipped) {
-    rows <- nrow(block)
-    found <- score(block)
-    points <- zero_based(rows) + (skipped + 1)
-    own <- gather_values(partition$cluster, points)
-    gaps <- block - centre_rows(partition$centres, own)
-    costs <- adjust(found$scores, points)
-    on.exit(discard(gaps, costs))
-    savings <- squared_norms(gaps) * gather_values(leaving, own)
-    reduce_lanes(costs, "min", rows, by_row = TRUE) - savings - found$error
-  })
-}
-
-# Each column's share of what a move must gain to be more than rounding: that of the squared `gaps`
-# from the points to a centre, and that of the centre. So a far cluster or column holds up no other.
-rounding_shares <- function(points, gaps, columns) {
-  4 * .Machine$double.eps * abs(gaps) * (columns * abs(gaps) + abs(points))
-}
-
-# These two try to move the rows of `x`, whose clusters `partition` gives. They give the new
-# partition of those rows, or NULL if none moved.
-
-move_in_turn <- function(x, partition) {
-  points <- t(host_vector(x))
-  cluster <- before <- host_vector(partition$cluster)
-  centres <- t(partition$centres)
-  sizes <- partition$sizes
-  for (i in seq_along(cluster)) {
-    from <- cluster[i]
-    gaps <- points[, i] - centres
-    scores <- .colSums(gaps * gaps, nrow(gaps), ncol(gaps))
-    saving <- scores[from] * leaving_factors(sizes[from])
-    costs <- replace(scores * joining_factors(sizes), from, Inf)
-    to <- base::which.min(costs)
-    gain <- saving - costs[to]
-    if (gain > 0 && gain > sum(rounding_shares(points[, i], gaps[, c(from, to)], nrow(gaps)))) {
-      cluster[i] <- to
-      sizes[c(from, to)] <- sizes[c(from, to)] + c(-1L, 1L)
-      centres[, from] <- centres[, from] - gaps[, from] / sizes[from]
-      centres[, to] <- centres[, to] + gaps[, to] / sizes[to]
+  # Centres that were reached in steps, or from far off, have lost digits.
+  is_fresh <- FALSE
+  for (pass in seq_len(most * passes_in_iteration)) {
+    moved <- hartigan_pass(points, found)$partition
+    if (is.null(moved) && is_fresh) {
+      return(c(
+        found,
+        list(iterations = as.integer(ceiling(pass / passes_in_iteration)), fault = 0L)
+      ))
     }
+    is_fresh <- is.null(moved)
+    found <- moved %||% partition_of(points, found$cluster, found$centres)
+    report(pass / passes_in_iteration)
   }
-  if (any(cluster != before)) list(cluster = cluster, centres = t(centres), sizes = sizes)
+  found <- partition_of(points, found$cluster, found$centres)
+  c(found, list(iterations = as.integer(most) + 1L, fault = 2L))
 }
 
-most_moves_in_turn <- 128L
-
-# Like a step of Lloyd's. Moves can spoil each other; then only the best are made, in turn.
-move_at_once <- function(x, partition) {
-  from <- partition$cluster
-  centres <- partition$centres
-  count <- nrow(centres)
-  to <- nearest_centres(x, centres, joining_costs(from, partition$sizes))
-  gaps <- lapply(list(from, to), function(cluster) x - centre_rows(centres, cluster))
-  scores <- lapply(gaps, squared_norms)
-  savings <- scores[[1L]] * gather_values(leaving_factors(partition$sizes), from)
-  gains <- savings - scores[[2L]] * gather_values(joining_factors(partition$sizes), to)
-  shares <- lapply(gaps, rounding_shares, points = x, columns = ncol(x))
-  moves <- gains > reduce_lanes(shares[[1L]] + shares[[2L]], "sum", nrow(x), by_row = TRUE)
-  if (!any(moves)) {
-    return(NULL)
-  }
-  leavers <- select_values(moves, from, NA)
-  joiners <- select_values(moves, to, NA)
-  sizes <- partition$sizes - cluster_sizes(leavers, count) + cluster_sizes(joiners, count)
-  shifts <- cluster_sums(gaps[[2L]], joiners, count) - cluster_sums(gaps[[1L]], leavers, count)
-  do.call(discard, gaps)
-  gain <- sum(shifts^2 / sizes) + sum((scores[[1L]] - scores[[2L]]) * moves)
-  if (all(sizes > 0L) && gain > max(gains) / 2) {
-    cluster <- select_values(moves, to, from)
-    return(list(cluster = cluster, centres = centres + shifts / sizes, sizes = sizes))
-  }
-  best <- order_lanes(select_values(moves, gains, 0), 1, decreasing = TRUE)
-  on_points(x, partition, view_values(best, most_moves_in_turn, 1), move_in_turn)
+# The partition with these clusters, from centres that are `near` its own. If the
+# points are only some of all, the `others` hold the rest of each sum, about centres of their own.
+partition_of <- function(points, cluster, near) {
+  others <- points$others %||% list(centres = near, sizes = 0L, sums = 0)
+  gaps <- cluster_gaps(points, cluster, others$centres)
+  sizes <- gaps$sizes + others$sizes
+  shifts <- (gaps$sums + others$sums) / sizes
+  list(
+    cluster = cluster,
+    centres = others$centres + shifts,
+    sizes = sizes,
+    squares = sum(gaps$squares) - sum(sizes * shifts^2)
+  )
 }
 
-# Applies `step(x, partition)` to the points at these positions, and gives the partition of all; or
-# NULL, if it does.
-on_points <- function(x, partition, positions, step) {
-  cluster <- partition$cluster
-  partition$cluster <- gather_values(cluster, positions)
-  rows <- x[positions, , drop = FALSE]
-  on.exit(discard(rows))
-  found <- step(rows, partition)
-  if (!is.null(found)) {
-    found$cluster <- assign_values(cluster, positions, found$cluster, may_repeat = FALSE)
-  }
-  found
+# Each point's best other cluster, and an integer that is -1 if it should go there, and otherwise
+# rises with what that would cost. The last point of a cluster stays.
+move_margins <- function(points, partition) {
+  sizes <- partition$sizes
+  factors <- c(sizes / (sizes + 1), base::ifelse(sizes > 1L, sizes / (sizes - 1), 0))
+  found <- seek_centres(points, partition$centres, 0, partition$cluster, factors)
+  list(rivals = found[[1L]], margins = found[[2L]])
 }
 
-# One pass over the points: the new partition, or NULL if none can move. Once few move, most are far
-# from a border. So those that are nearest to one are then settled among themselves.
-hartigan_pass <- function(x, partition) {
-  margins <- move_margins(x, partition)
-  on.exit(discard(margins))
-  movers <- which_values(margins < 0)
-  count <- length(movers)
-  step <- if (count <= most_moves_in_turn) move_in_turn else move_at_once
-  partition <- if (count > 0L) on_points(x, partition, movers, step)
-  is_costly <- as.double(length(x)) * length(partition$sizes) >= 2^20
-  if (!is_costly || count > nrow(x) / 32) {
-    return(partition)
+# One point in so many belongs to the border, and at most one in so many of those wants to move.
+border_share <- 8
+
+# The most values that the host works through at a time. A GPU leaves it little to do.
+values_in_turn <- function() if (is_on_cpu()) 2^22 else 2^18
+
+# One pass over the points: how many `movers` there were, and the new `partition` if any moved. Once
+# few move, most are far from a border. So those nearest to one are then settled among themselves.
+hartigan_pass <- function(points, partition) {
+  moves <- move_margins(points, partition)
+  on.exit(discard(moves$rivals, moves$margins))
+  movers <- count_movers(moves)
+  if (movers == 0L) {
+    return(list(movers = movers))
   }
-  border <- which_values(margins < stats::quantile(margins, 1 / 8, names = FALSE))
-  (if (length(border) > 0L) on_points(x, partition, border, settle_points)) %||% partition
+  rows <- nrow(points$x)
+  is_crowded <- movers > max(rows / border_share^2, 32)
+  moved <- if (is_crowded) move_at_once(points, partition, moves)
+  if (is.null(moved)) {
+    border <- border_points(moves$margins)
+    on.exit(discard(border), add = TRUE)
+    if (!is_crowded && as.double(length(border)) * (ncol(points$x) + 8) > values_in_turn()) {
+      moved <- settle_points(points, partition, border)
+    }
+    moved <- moved %||% move_in_turn(points, partition, moves$rivals, border)
+  }
+  list(movers = movers, partition = moved)
 }
 
-settle_points <- function(x, partition) {
-  settled <- NULL
-  for (pass in seq_len(8L)) {
-    partition <- hartigan_pass(x, partition)
-    if (is.null(partition)) {
+count_movers <- function(moves) {
+  wants_move <- moves$margins < 0L
+  on.exit(discard(wants_move))
+  sum(wants_move)
+}
+
+# The positions of all points that should move, and of the others that are nearest to a border.
+border_points <- function(margins) {
+  count <- min(length(margins), 1024)
+  some <- view_values(margins, count, length(margins) %/% count)
+  rank <- ceiling(count / border_share)
+  is_near <- margins < max(base::sort.int(host_vector(some), partial = rank)[rank], 0L)
+  on.exit(discard(some, is_near))
+  which_values(is_near)
+}
+
+# These three give the new partition, or NULL if they lower nothing.
+
+# Like a step of Lloyd's, but the moves can spoil each other.
+move_at_once <- function(points, partition, moves) {
+  wants_move <- moves$margins < 0L
+  cluster <- stored(select_values(wants_move, moves$rivals, partition$cluster))
+  discard(wants_move)
+  found <- partition_of(points, cluster, partition$centres)
+  is_better <- all(found$sizes > 0L) && found$squares < partition$squares
+  discard(if (is_better) partition$cluster else cluster)
+  if (is_better) found
+}
+
+# On the host, where each of the points at these positions may go to its rival, and back.
+move_in_turn <- function(points, partition, rivals, positions) {
+  x <- points$x
+  has_moved <- FALSE
+  most <- min(values_in_turn(), max(length(x) / 4, 2^16)) / (ncol(x) + 4)
+  for (run in even_runs(length(positions), most)) {
+    some <- view_values(positions, run[2L], 1, run[1L])
+    given <- list(
+      rows_across(x, some),
+      gather_values(partition$cluster, some),
+      gather_values(rivals, some)
+    )
+    sizes <- as.double(partition$sizes)
+    found <- .Call(
+      ffi_move_in_turn,
+      given[[1L]],
+      given[[2L]],
+      given[[3L]],
+      t(partition$centres),
+      sizes
+    )
+    do.call(discard, given)
+    if (found$gain > 0) {
+      has_moved <- TRUE
+      found$centres <- t(found$centres)
+      partition <- with_moves(partition, some, found, found$gain)
+    }
+    discard(some)
+  }
+  if (has_moved) partition
+}
+
+# On the device, by passes over a copy of the points at these positions, until the moves die down.
+settle_points <- function(points, partition, positions) {
+  x <- points$x
+  points$x <- stored(with_attributes(
+    x[positions, , drop = FALSE],
+    dim = c(length(positions), ncol(x))
+  ))
+  found <- replace(partition, "cluster", list(stored(gather_values(partition$cluster, positions))))
+  on.exit(discard(points$x, found$cluster))
+  gaps <- cluster_gaps(points, found$cluster, found$centres)
+  points$others <- list(
+    centres = found$centres,
+    sizes = found$sizes - gaps$sizes,
+    sums = -gaps$sums
+  )
+  found$squares <- before <- sum(gaps$squares)
+  most <- 0L
+  for (pass in seq_len(16L)) {
+    step <- hartigan_pass(points, found)
+    found <- step$partition %||% found
+    most <- max(most, step$movers)
+    if (is.null(step$partition) || step$movers <= most / 4) {
       break
     }
-    settled <- partition
   }
-  settled
+  if (pass > 1L) with_moves(partition, positions, found, before - found$squares)
+}
+
+# The partition of all points, after those at these positions have `found` new clusters.
+with_moves <- function(partition, positions, found, gain) {
+  cluster <- stored(assign_values(partition$cluster, positions, found$cluster, may_repeat = FALSE))
+  discard(partition$cluster)
+  list(
+    cluster = cluster,
+    centres = found$centres,
+    sizes = as.integer(found$sizes),
+    squares = partition$squares - gain
+  )
+}
+
+# Lazily, the rows at these positions, one after the other.
+rows_across <- function(x, positions) {
+  extents <- c(ncol(x), length(positions))
+  rows <- along_side(positions, extents, 2L)
+  places <- rows + along_side(zero_based(ncol(x)), extents, 1L) * nrow(x)
+  on.exit(discard(rows, places))
+  gather_values(x, places)
 }

@@ -17,11 +17,17 @@ import numpy as np
 N = 100_000_000
 SIDE = 8192
 FUSED = {"black_scholes", "loglik", "mc_pi", "small_loop", "scale", "softmax", "cor", "logistic"}
+FUSED |= {"kmeans"}
 
 
 def load_cupy():
     import cupy
     from cupyx.scipy.special import ndtr
+
+    def sum_rows(x, groups, like):
+        sums = cupy.zeros_like(like)
+        cupy.add.at(sums, groups, x)
+        return sums, cupy.bincount(groups, minlength=len(like))
 
     rng = cupy.random.default_rng(1)
     return SimpleNamespace(
@@ -36,11 +42,16 @@ def load_cupy():
         copy=cupy.copy,
         sort=cupy.sort,
         row_medians=lambda x: cupy.median(x, 1),
+        sum_rows=sum_rows,
     )
 
 
 def load_torch(compiled):
     import torch
+
+    def sum_rows(x, groups, like):
+        sizes = torch.zeros_like(like[:, 0]).index_add_(0, groups, torch.ones_like(x[:, 0]))
+        return torch.zeros_like(like).index_add_(0, groups, x), sizes
 
     where = {"dtype": torch.float64, "device": "cuda"}
     return SimpleNamespace(
@@ -55,6 +66,7 @@ def load_torch(compiled):
         copy=torch.clone,
         sort=lambda x: torch.sort(x).values,
         row_medians=lambda x: x.median(1),
+        sum_rows=sum_rows,
     )
 
 
@@ -76,6 +88,10 @@ def load_jax():
         copy=None,
         sort=jax.numpy.sort,
         row_medians=lambda x: jax.numpy.median(x, 1),
+        sum_rows=lambda x, groups, like: (
+            jax.ops.segment_sum(x, groups, len(like)),
+            jax.numpy.bincount(groups, length=len(like)),
+        ),
         new_key=lambda: next(keys),
         points=lambda key: jax.random.uniform(key, (2, N)),
     )
@@ -123,6 +139,17 @@ def define_workloads(peer):
         e = xp.exp(x)
         return e / e.sum(0)
 
+    def kmeans(x, centres):
+        for _ in range(10):
+            nearest = ((centres * centres).sum(1) - 2 * (x @ centres.T)).argmin(1)
+            sums, sizes = peer.sum_rows(x, nearest, centres)
+            centres = sums / sizes[:, None]
+        return centres
+
+    def points_and_centres():
+        x = peer.normal((2_000_000, 64))
+        return [x, x[:256] + 0]
+
     def logistic(x, y):
         b = x[:, 0] * 0
         for _ in range(6):
@@ -168,6 +195,7 @@ def define_workloads(peer):
         "svd": (svd, normals((SIDE // 2, SIDE // 2))),
         "svd_tall": (svd, normals((N // 200, 200))),
         "cor": (jit(xp.corrcoef), normals((20_000, 2000))),
+        "kmeans": (jit(kmeans), points_and_centres),
         "logistic": (jit(logistic), labelled_cases),
     }
 

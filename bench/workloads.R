@@ -223,6 +223,19 @@ workloads <- list(
     },
     goal = c(cuda = 1.5, cpu = 4)
   ),
+  kmeans = list(
+    inputs = function() list(normal(if (on_gpu) 2e6 else 5e4, 64)),
+    run = function(x) suppressWarnings(kmeans(x, x[1:256, ], iter.max = 10, algorithm = "Lloyd")),
+    sample = function(got, run, x) {
+      members <- x[got$cluster == 7L, ]
+      centre <- colMeans(members)
+      list(
+        c(got$iter, got$centers[7L, ], got$withinss[7L] / nrow(members)),
+        c(11, centre, sum((t(members) - centre)^2) / nrow(members))
+      )
+    },
+    goal = c(cuda = 3, cpu = 4)
+  ),
   logistic = list(
     # An effect this strong takes all six steps from zero.
     inputs = function() {

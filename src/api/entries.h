@@ -40,6 +40,9 @@
   X(ffi_match, 5)                                                                                  \
   X(ffi_quantiles, 5)                                                                              \
   X(ffi_histogram, 5)                                                                              \
+  X(ffi_seek_centres, 6)                                                                           \
+  X(ffi_tally_centres, 5)                                                                          \
+  X(ffi_move_in_turn, 5)                                                                           \
   X(ffi_is_sparse, 1)                                                                              \
   X(ffi_holds_sparse, 1)                                                                           \
   X(ffi_vouch, 2)                                                                                  \

@@ -23,6 +23,7 @@ typedef struct kiln_spectral_task kiln_spectral_task;
 typedef struct kiln_column_task kiln_column_task;
 typedef struct kiln_distance_task kiln_distance_task;
 typedef struct kiln_centre_task kiln_centre_task;
+typedef struct kiln_tally_task kiln_tally_task;
 typedef struct kiln_merge_task kiln_merge_task;
 typedef struct kiln_gram_task kiln_gram_task;
 typedef struct kiln_comoment_task kiln_comoment_task;
@@ -117,6 +118,7 @@ typedef struct {
                              const kiln_row_tiles *tiles);
   kiln_status (*distances)(kiln_device *device, const kiln_distance_task *task);
   kiln_status (*seek_centres)(kiln_device *device, const kiln_centre_task *task);
+  kiln_status (*tally_centres)(kiln_device *device, const kiln_tally_task *task);
   kiln_status (*agglomerate)(kiln_device *device, const kiln_merge_task *task);
   kiln_status (*weighted_gram)(kiln_device *device, const kiln_gram_task *task);
   kiln_status (*comoments)(kiln_device *device, const kiln_comoment_task *task);

@@ -41,6 +41,7 @@ kiln_status kiln_cpu_convolve(kiln_device *device, const kiln_convolution *task)
 kiln_status kiln_cpu_recur(kiln_device *device, const kiln_recurrence *task);
 kiln_status kiln_cpu_distances(kiln_device *device, const kiln_distance_task *task);
 kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *task);
+kiln_status kiln_cpu_tally_centres(kiln_device *device, const kiln_tally_task *task);
 kiln_status kiln_cpu_agglomerate(kiln_device *device, const kiln_merge_task *task);
 kiln_status kiln_cpu_weighted_gram(kiln_device *device, const kiln_gram_task *task);
 kiln_status kiln_cpu_comoments(kiln_device *device, const kiln_comoment_task *task);

@@ -7,6 +7,9 @@
 
 typedef struct {
   int rows, columns; /* Of a tile. */
+  /* Does the task for `rows` from `first`. cpu/centres.c lays out the `panels` and the buffer. */
+  void (*seek_centres)(const kiln_centre_task *task, const double *panels, int64_t first,
+                       int64_t rows, double *buffer);
 } kiln_tiles;
 
 extern const kiln_tiles kiln_tiles_baseline, kiln_tiles_avx2, kiln_tiles_avx512;

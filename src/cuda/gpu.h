@@ -79,6 +79,7 @@ kiln_status kiln_cuda_convolve(kiln_device *device, const kiln_convolution *task
 kiln_status kiln_cuda_recur(kiln_device *device, const kiln_recurrence *task);
 kiln_status kiln_cuda_distances(kiln_device *device, const kiln_distance_task *task);
 kiln_status kiln_cuda_seek_centres(kiln_device *device, const kiln_centre_task *task);
+kiln_status kiln_cuda_tally_centres(kiln_device *device, const kiln_tally_task *task);
 kiln_status kiln_cuda_agglomerate(kiln_device *device, const kiln_merge_task *task);
 kiln_status kiln_cuda_weighted_gram(kiln_device *device, const kiln_gram_task *task);
 kiln_status kiln_cuda_comoments(kiln_device *device, const kiln_comoment_task *task);

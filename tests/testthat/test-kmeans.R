@@ -1,6 +1,6 @@
 # kmeans() with no regard to whether the device repays it.
 kmeans_on_device <- function(x, centers, iter.max = 10L, nstart = 1L, algorithm = "Hartigan") {
-  device_kmeans(gpu(x), centers, iter.max, nstart, algorithm, FALSE, function(x, count) TRUE)
+  device_kmeans(gpu(x), centers, iter.max, nstart, algorithm, FALSE, function(...) TRUE)
 }
 
 clustered_points <- function(rows, columns, count, gap) {
@@ -46,6 +46,25 @@ test_backends("Lloyd's algorithm takes the steps of stats, from the same random 
   expect_like_stats(clustered_points(400L, 5L, 3L, 1e9), 9L, iter.max = 30L)
   expect_like_stats(clustered_points(400L, 20L, 3L, 2) + 1e6, 3L)
   expect_like_stats(clustered_points(9000L, 3L, 9L, 5), 70L, iter.max = 3L)
+})
+
+test_backends("Lloyd's steps are those of stats where the order of a sum decides them", {
+  set.seed(8L)
+  grid <- as.matrix(expand.grid(1:101 / 10, 1:101 / 10))
+  cases <- list(
+    list(grid, grid[c(1L, 101L, 10101L, 10201L), ]),
+    list(random_matrix(9000L, 3L) + 1e13, 5L),
+    list(random_matrix(9000L, 12L) + 1e13, 20L)
+  )
+  for (case in cases) {
+    fits <- lapply(list(kmeans_on_device, stats::kmeans), function(f) {
+      set.seed(9L)
+      host(suppressWarnings(f(case[[1L]], case[[2L]], algorithm = "Lloyd")))
+    })
+    parts <- c("cluster", "size", "iter")
+    expect_identical(fits[[1L]][parts], fits[[2L]][parts])
+    expect_equal(fits[[1L]]$withinss, fits[[2L]]$withinss, tolerance = 1e-12)
+  }
 })
 
 test_backends("by default no point can move and lower the sum of squares", {
@@ -112,7 +131,8 @@ test_backends("large problems stay on the device, and small ones get the answer 
   set.seed(4L)
   x <- clustered_points(2000L, 80L, 30L, 3)
   held <- gpu(x)
-  expect_matrix_stays(fit <- kmeans(held, 30L), most_moves_in_turn * ncol(x))
+  events <- events_of(c("download", "host"), fit <- kmeans(held, 30L))
+  expect_true(all(events$event == "download" & events$bytes < 8 * length(x) / 2))
   expect_true(is_gpu(fit$cluster))
   expect_settled(fit, x)
   expect_identical(host(held), x)
@@ -123,25 +143,60 @@ test_backends("large problems stay on the device, and small ones get the answer 
   expect_identical(seeded(kmeans, gpu(iris[1:4])), seeded(stats::kmeans, iris[1:4]))
 })
 
-test_backends("the work of a pass may exceed the range of integers", {
-  # The steps are replaced, so these points take no memory.
-  x <- with_attributes(recycle_values(0, 2^22), dim = c(64L, 65536L))
-  partition <- list(sizes = rep(1L, 512L))
-  with_replaced("move_margins", function(...) gpu(c(-1, rep(1, 63L))), {
-    with_replaced("on_points", function(...) partition, {
-      expect_identical(expect_silent(hartigan_pass(x, partition)), partition)
-    })
-  })
+test_backends("the border can be settled on the device, at several depths", {
+  set.seed(10L)
+  x <- random_matrix(if (is_quick()) 4000L else 20000L, 3L)
+  with_replaced("values_in_turn", function() 500, expect_settled(kmeans_on_device(x, 6L), x))
 })
 
-test_backends("a pass leaves no copy of the points behind", {
-  set.seed(7L)
-  x <- gpu_sync(gpu(random_matrix(4000L, 50L)))
-  centres <- host(x[1:2, ])
-  gc()
-  before <- current_device()$in_use
-  with_replaced("is_on_cpu", function() FALSE, {
-    with_replaced("values_per_block", function(values) values / 20, nearest_centres(x, centres))
+test_backends("the default warns if its passes run out, and its figures still hold", {
+  set.seed(11L)
+  x <- random_matrix(3000L, 5L)
+  with_replaced("passes_in_iteration", 2, {
+    expect_warning(fit <- host(kmeans_on_device(x, 20L, iter.max = 1L)), "did not converge")
   })
-  expect_lt(current_device()$in_use - before, 8 * length(x) / 2)
+  expect_identical(fit[c("iter", "ifault")], list(iter = 2L, ifault = 2L))
+  expect_equal(fit$centers, base::rowsum(x, fit$cluster) / fit$size)
+  expect_equal(fit$tot.withinss, sum((x - fitted(fit))^2))
+})
+
+test_backends("values whose squares overflow get the clusters that they would have if smaller", {
+  set.seed(12L)
+  x <- clustered_points(60L, 2L, 3L, 9)
+  for (algorithm in c("Hartigan-Wong", "Lloyd", "MacQueen")) {
+    fit_of <- function(f, x, centres) {
+      set.seed(13L)
+      host(suppressWarnings(f(x, centres, algorithm = algorithm)))
+    }
+    for (count in c(1L, 3L)) {
+      want <- fit_of(stats::kmeans, cbind(x, 0), count)
+      want$centers[, 3L] <- 1e200
+      expect_equal(fit_of(kmeans, gpu(cbind(x, 1e200)), count), want)
+      got <- fit_of(kmeans, gpu(x * 2^700), count)
+      expect_identical(got$cluster, want$cluster)
+      expect_equal(got$centers / 2^700, want$centers[, 1:2, drop = FALSE], ignore_attr = TRUE)
+      expect_identical(got$withinss, rep(Inf, count))
+    }
+  }
+  far <- rbind(c(1e200, 0), c(-1e199, 0))
+  got <- suppressWarnings(kmeans(gpu(x), far, algorithm = "Lloyd"))
+  expect_identical(got$size, c(0L, 60L))
+  expect_error(kmeans(gpu(rbind(x, 1e308)), 1L), "range too widely", class = "kiln_error")
+})
+
+test_backends("a fit takes no more memory than its points again, and leaves only its clusters", {
+  set.seed(14L)
+  for (shape in list(c(4000L, 64L, 64L), c(40000L, 3L, 5L))) {
+    x <- gpu_sync(gpu(random_matrix(shape[1L], shape[2L])))
+    for (algorithm in c("Hartigan-Wong", "Lloyd")) {
+      gc()
+      before <- current_device()$in_use
+      fit <- with_little_memory(8 * length(x), {
+        suppressWarnings(kmeans(x, host(x[seq_len(shape[3L]), ]), algorithm = algorithm))
+      })
+      expect_identical(sum(fit$size), shape[1L])
+      expect_lt(current_device()$in_use - before, 4 * shape[1L] + length(x))
+      fit <- NULL
+    }
+  }
 })

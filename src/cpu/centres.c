@@ -1,0 +1,140 @@
+/* The passes of k-means. Scores come from differences alone, and sums are always in order. */
+#include "cpu/centres.h"
+
+#include "core/pool.h"
+#include "core/process.h"
+#include "cpu/cpu.h"
+#include "cpu/tiles.h"
+
+enum { BLOCK_VALUES = 1 << 14, MOST_BLOCK_ROWS = 512, CACHE_LINE = 64 };
+
+typedef struct {
+  const kiln_centre_task *task;
+  const kiln_tiles *tiles;
+  double *panels; /* The centres, as many side by side as a tile has columns. */
+  double *buffers;
+  int64_t block_rows, buffer_length;
+} search;
+
+static void seek_block(void *context, int64_t block, int thread) {
+  const search *job = context;
+  const int64_t first = block * job->block_rows;
+  job->tiles->seek_centres(job->task, job->panels, first,
+                           kiln_min(job->block_rows, job->task->points.rows - first),
+                           job->buffers + thread * job->buffer_length);
+}
+
+static void pack_centres(const search *job) {
+  const kiln_centre_task *task = job->task;
+  double *to = job->panels;
+  for (int64_t first = 0; first < task->count; first += job->tiles->columns) {
+    for (int64_t k = 0; k < task->points.columns; k++) {
+      for (int64_t j = first; j < first + job->tiles->columns; j++) {
+        *to++ = j < task->count ? task->centres[j + k * task->count] : 0;
+      }
+    }
+  }
+}
+
+kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *task) {
+  const kiln_tiles *tiles = kiln_cpu_tiles();
+  const int64_t rows = task->points.rows, columns = task->points.columns;
+  const int64_t fitting =
+      columns > KILN_CENTRE_SLAB ? 0 : kiln_min(BLOCK_VALUES / columns, MOST_BLOCK_ROWS);
+  search job = {task, tiles, .block_rows = kiln_max(fitting / tiles->rows, 1) * tiles->rows};
+  job.buffer_length = job.block_rows * kiln_min(columns, KILN_CENTRE_SLAB);
+  const int64_t blocks = kiln_ceil_div(rows, job.block_rows);
+  const int64_t padded = kiln_ceil_div(task->count, tiles->columns) * tiles->columns;
+  const int threads = kiln_threads_for((double)rows * (double)(padded * (columns + 2)), blocks);
+  const size_t bytes =
+      (size_t)(threads * job.buffer_length + padded * columns) * sizeof(double) + CACHE_LINE;
+  void *memory = NULL;
+  KILN_TRY(kiln_allocate(device, bytes, &memory));
+  job.buffers = (double *)((char *)memory + (CACHE_LINE - (uintptr_t)memory % CACHE_LINE));
+  job.panels = job.buffers + threads * job.buffer_length;
+  pack_centres(&job);
+  kiln_parallel(threads, blocks, seek_block, &job);
+  kiln_release(device, memory, bytes);
+  return KILN_OK;
+}
+
+/* A sum waits for the one before it in its cluster, so a few columns go down the rows together. */
+enum { ABREAST = 4 };
+
+typedef struct {
+  double sums[ABREAST], squares[ABREAST], centre[ABREAST], size;
+} cluster_tally;
+
+typedef struct {
+  const kiln_tally_task *task;
+  cluster_tally *tallies; /* `spacing` for each thread, so that two share no cache line. */
+  int64_t spacing, groups;
+} tallying;
+
+KILN_INLINE void add_rows(const kiln_points *points, const double *values, int width,
+                          bool is_centred, cluster_tally *restrict tallies) {
+  const int64_t stride = points->stride, rows = points->rows;
+  const int32_t *clusters = points->clusters;
+  for (int64_t row = 0; row < rows; row++) {
+    cluster_tally *tally = tallies + (clusters[row] - 1);
+    tally->size += 1;
+#pragma GCC unroll 4
+    for (int k = 0; k < width; k++) {
+      const double value = values[row + k * stride];
+      const double term = is_centred ? value - tally->centre[k] : value;
+      tally->sums[k] += term;
+      if (is_centred) tally->squares[k] += term * term;
+    }
+  }
+}
+
+KILN_INLINE void add_columns(const kiln_points *points, const double *values, int64_t width,
+                             bool is_centred, cluster_tally *tallies) {
+  if (width == 1) add_rows(points, values, 1, is_centred, tallies);
+  if (width == 2) add_rows(points, values, 2, is_centred, tallies);
+  if (width == 3) add_rows(points, values, 3, is_centred, tallies);
+  if (width == 4) add_rows(points, values, 4, is_centred, tallies);
+}
+
+static void tally_group(void *context, int64_t group, int thread) {
+  const tallying *job = context;
+  const kiln_tally_task *task = job->task;
+  const int64_t count = task->count, columns = task->points.columns;
+  const int64_t first = group * columns / job->groups;
+  const int64_t width = (group + 1) * columns / job->groups - first;
+  const double *values = task->points.values + first * task->points.stride;
+  cluster_tally *tallies = job->tallies + thread * job->spacing;
+  memset(tallies, 0, (size_t)count * sizeof *tallies);
+  if (task->centres != NULL) {
+    for (int64_t k = 0; k < width; k++) {
+      for (int64_t j = 0; j < count; j++)
+        tallies[j].centre[k] = task->centres[j + (first + k) * count];
+    }
+    add_columns(&task->points, values, width, true, tallies);
+  } else {
+    add_columns(&task->points, values, width, false, tallies);
+  }
+  for (int64_t j = 0; group == 0 && j < count; j++) task->table[j] = tallies[j].size;
+  for (int64_t k = 0; k < width; k++) {
+    double *sums = task->table + (1 + first + k) * count;
+    for (int64_t j = 0; j < count; j++) {
+      sums[j] = tallies[j].sums[k];
+      if (task->centres != NULL) sums[j + columns * count] = tallies[j].squares[k];
+    }
+  }
+}
+
+kiln_status kiln_cpu_tally_centres(kiln_device *device, const kiln_tally_task *task) {
+  const int64_t columns = task->points.columns;
+  const int threads = kiln_threads_for(8.0 * (double)(task->points.rows * columns), columns);
+  /* Every thread gets as many groups of columns. */
+  const int64_t groups = kiln_ceil_div(columns, (int64_t)ABREAST * threads) * threads;
+  tallying job = {task, NULL, task->count + 64, kiln_min(groups, columns)};
+  const size_t bytes = (size_t)(threads * job.spacing) * sizeof *job.tallies;
+  void *memory = NULL;
+  KILN_TRY(kiln_allocate(device, bytes, &memory));
+  job.tallies = memory;
+  kiln_parallel(threads, job.groups, tally_group, &job);
+  kiln_release(device, memory, bytes);
+  return KILN_OK;
+}
