@@ -1,4 +1,4 @@
-/* What a back end is told about points and their centres, and the rules that both compile. */
+/* What a back end is told about points and their centres. */
 #ifndef KILN_CENTRE_TASKS_H
 #define KILN_CENTRE_TASKS_H
 
@@ -27,7 +27,9 @@ struct kiln_centre_task {
   const double *origin;
   double unit;
   int32_t *chosen;
-  int32_t *margins; /* With clusters: kiln_margin() of each point. */
+  /* With clusters: -1 for a point that is better off elsewhere. Else the bits of a float32, so that
+   * they rise with it: about how far its own score leads the next, in the task's unit. */
+  int32_t *margins;
   /* Without: set to 1 if a point's second centre may be at most `slack` farther than its best. A
    * back end that always tallies in order need not look. */
   int32_t *is_close;
@@ -46,14 +48,6 @@ struct kiln_tally_task {
 
 static inline int64_t kiln_tally_length(const kiln_tally_task *task) {
   return task->count * (1 + task->points.columns * (task->centres != NULL ? 2 : 1));
-}
-
-/* -1 for a point that is better off elsewhere. Else an integer that rises with the `lead` of its
- * own score over the next, in the task's unit. That may be an estimate. */
-KILN_INLINE int32_t kiln_margin(bool stays, float lead) {
-  int32_t bits;
-  memcpy(&bits, &lead, sizeof bits);
-  return stays ? bits & INT32_MAX : -1;
 }
 
 #endif

@@ -1,5 +1,7 @@
-/* The passes of k-means. Scores come from differences alone, and sums are always in order. */
+/* The passes of k-means. Sums are always in order. */
 #include "cpu/centres.h"
+
+#include <float.h>
 
 #include "core/pool.h"
 #include "core/process.h"
@@ -11,7 +13,7 @@ enum { BLOCK_VALUES = 1 << 14, MOST_BLOCK_ROWS = 512, CACHE_LINE = 64 };
 typedef struct {
   const kiln_centre_task *task;
   const kiln_tiles *tiles;
-  double *panels; /* The centres, as many side by side as a tile has columns. */
+  kiln_centre_panels panels;
   double *buffers;
   int64_t block_rows, buffer_length;
 } search;
@@ -19,18 +21,21 @@ typedef struct {
 static void seek_block(void *context, int64_t block, int thread) {
   const search *job = context;
   const int64_t first = block * job->block_rows;
-  job->tiles->seek_centres(job->task, job->panels, first,
+  job->tiles->seek_centres(job->task, &job->panels, first,
                            kiln_min(job->block_rows, job->task->points.rows - first),
                            job->buffers + thread * job->buffer_length);
 }
 
-static void pack_centres(const search *job) {
-  const kiln_centre_task *task = job->task;
-  double *to = job->panels;
-  for (int64_t first = 0; first < task->count; first += job->tiles->columns) {
+static void pack_centres(const kiln_centre_task *task, const kiln_centre_panels *panels,
+                         int64_t across, int64_t padded) {
+  for (int64_t first = 0, at = 0; first < padded; first += across) {
     for (int64_t k = 0; k < task->points.columns; k++) {
-      for (int64_t j = first; j < first + job->tiles->columns; j++) {
-        *to++ = j < task->count ? task->centres[j + k * task->count] : 0;
+      for (int64_t j = first; j < first + across; j++, at++) {
+        panels->centres[at] = j < task->count ? task->centres[j + k * task->count] : 0;
+        if (panels->doubled == NULL) continue;
+        const double moved = panels->centres[at] - task->origin[k];
+        panels->doubled[at] = -2 * moved;
+        panels->squares[j] = (k > 0 ? panels->squares[j] : 0) + moved * moved * (1 - panels->error);
       }
     }
   }
@@ -46,13 +51,22 @@ kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *t
   const int64_t blocks = kiln_ceil_div(rows, job.block_rows);
   const int64_t padded = kiln_ceil_div(task->count, tiles->columns) * tiles->columns;
   const int threads = kiln_threads_for((double)rows * (double)(padded * (columns + 2)), blocks);
-  const size_t bytes =
-      (size_t)(threads * job.buffer_length + padded * columns) * sizeof(double) + CACHE_LINE;
+  const bool screens = columns >= 12 && task->count >= 12 && rows >= 4 * task->count;
+  const int64_t cells = padded * columns;
+  const int64_t length = threads * job.buffer_length + cells + (screens ? cells + padded : 0);
+  const size_t bytes = (size_t)length * sizeof(double) + CACHE_LINE;
   void *memory = NULL;
   KILN_TRY(kiln_allocate(device, bytes, &memory));
   job.buffers = (double *)((char *)memory + (CACHE_LINE - (uintptr_t)memory % CACHE_LINE));
-  job.panels = job.buffers + threads * job.buffer_length;
-  pack_centres(&job);
+  double *centres = job.buffers + threads * job.buffer_length;
+  job.panels = (kiln_centre_panels){.centres = centres};
+  if (screens) {
+    /* In half units of the last place, a column adds 1 to the squares, 2 to the sum of products,
+     * and 2 to the sum of differences. */
+    const double error = (double)(3 * columns + 16) * DBL_EPSILON;
+    job.panels = (kiln_centre_panels){centres, centres + cells, centres + 2 * cells, error};
+  }
+  pack_centres(task, &job.panels, tiles->columns, padded);
   kiln_parallel(threads, blocks, seek_block, &job);
   kiln_release(device, memory, bytes);
   return KILN_OK;

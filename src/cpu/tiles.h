@@ -5,10 +5,12 @@
 
 #include "core/backend.h"
 
+typedef struct kiln_centre_panels kiln_centre_panels;
+
 typedef struct {
   int rows, columns; /* Of a tile. */
-  /* Does the task for `rows` from `first`. cpu/centres.c lays out the `panels` and the buffer. */
-  void (*seek_centres)(const kiln_centre_task *task, const double *panels, int64_t first,
+  /* Does the task for `rows` from `first`. The buffer has room for them, in whole tiles. */
+  void (*seek_centres)(const kiln_centre_task *task, const kiln_centre_panels *panels, int64_t first,
                        int64_t rows, double *buffer);
 } kiln_tiles;
 

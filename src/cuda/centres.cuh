@@ -40,7 +40,7 @@ template <class Score> struct centre_lead {
                                       float margin) const {
     const bool stays = task.points.clusters != nullptr && task.points.clusters[row] == best_at + 1;
     task.chosen[row] = (stays ? second_at : best_at) + 1;
-    if (task.margins != nullptr) task.margins[row] = kiln_margin(stays, margin);
+    if (task.margins != nullptr) task.margins[row] = stays ? __float_as_int(margin) : -1;
   }
 };
 
