@@ -32,12 +32,21 @@ nearest_centres <- function(points, centres, slack = 0) {
   list(cluster = found[[1L]], is_close = slack > 0 && .Call(ffi_element, found[[2L]], 0))
 }
 
-# list(sizes, sums). Sums `in_order` have the roundings of stats, but keep little of a GPU busy.
-cluster_sums <- function(points, cluster, count, in_order) {
-  .Call(ffi_tally_centres, points$x, cluster, count, NULL, in_order)
+# list(cluster, centres, sizes). Sums `in_order` have the roundings of stats, but keep little of a
+# GPU busy. An empty cluster's centre is NaN.
+cluster_means <- function(points, cluster, count, in_order) {
+  table <- .Call(ffi_tally_centres, points$x, cluster, count, NULL, in_order)
+  sizes <- table[, 1L]
+  list(cluster = cluster, centres = table[, -1L, drop = FALSE] / sizes, sizes = as.integer(sizes))
 }
 
 # list(sizes, sums, squares) of the points' differences from their centres.
 cluster_gaps <- function(points, cluster, centres) {
-  .Call(ffi_tally_centres, points$x, cluster, nrow(centres), centres, FALSE)
+  table <- .Call(ffi_tally_centres, points$x, cluster, nrow(centres), centres, FALSE)
+  columns <- 1L + seq_len(ncol(centres))
+  list(
+    sizes = as.integer(table[, 1L]),
+    sums = table[, columns, drop = FALSE],
+    squares = .rowSums(table[, columns + ncol(centres)], nrow(centres), ncol(centres))
+  )
 }

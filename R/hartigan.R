@@ -55,11 +55,14 @@ move_margins <- function(points, partition) {
   list(rivals = found[[1L]], margins = found[[2L]])
 }
 
-# One point in so many belongs to the border, and at most one in so many of those wants to move.
-border_share <- 8
+# With more centres a pass costs more, beside a sweep that tries only one rival for each point.
+border_share <- function(count) min(max(sqrt(count) / 24, 1 / 16), 1 / 4)
 
 # The most values that the host works through at a time. A GPU leaves it little to do.
 values_in_turn <- function() if (is_on_cpu()) 2^22 else 2^18
+
+# A copy of the border speeds passes up only while they cost more than their launches.
+repays_copy <- function(points) is.null(points$others) || length(points$x) > 2^7 * values_in_turn()
 
 # One pass over the points: how many `movers` there were, and the new `partition` if any moved. Once
 # few move, most are far from a border. So those nearest to one are then settled among themselves.
@@ -70,18 +73,14 @@ hartigan_pass <- function(points, partition) {
   if (movers == 0L) {
     return(list(movers = movers))
   }
-  rows <- nrow(points$x)
-  is_crowded <- movers > max(rows / border_share^2, 32)
-  moved <- if (is_crowded) move_at_once(points, partition, moves)
-  if (is.null(moved)) {
-    border <- border_points(moves$margins)
-    on.exit(discard(border), add = TRUE)
-    if (!is_crowded && as.double(length(border)) * (ncol(points$x) + 8) > values_in_turn()) {
-      moved <- settle_points(points, partition, border)
-    }
-    moved <- moved %||% move_in_turn(points, partition, moves$rivals, border)
+  border <- nrow(points$x) * border_share(length(partition$sizes))
+  for_host <- min(border, max(values_in_turn() / (ncol(points$x) + 8), 64))
+  moved <- if (for_host < border && movers <= border / 8 && repays_copy(points)) {
+    settle_points(points, partition, moves, border)
+  } else if (movers > max(for_host / 4, 32)) {
+    move_at_once(points, partition, moves)
   }
-  list(movers = movers, partition = moved)
+  list(movers = movers, partition = moved %||% move_in_turn(points, partition, moves, for_host))
 }
 
 count_movers <- function(moves) {
@@ -90,11 +89,12 @@ count_movers <- function(moves) {
   sum(wants_move)
 }
 
-# The positions of all points that should move, and of the others that are nearest to a border.
-border_points <- function(margins) {
-  count <- min(length(margins), 1024)
+# The positions of about the `wanted` number of points that are nearest to a border, and among them
+# all that should move.
+border_points <- function(margins, wanted) {
+  count <- min(length(margins), ceiling(64 * length(margins) / wanted))
   some <- view_values(margins, count, length(margins) %/% count)
-  rank <- ceiling(count / border_share)
+  rank <- ceiling(count * wanted / length(margins))
   is_near <- margins < max(base::sort.int(host_vector(some), partial = rank)[rank], 0L)
   on.exit(discard(some, is_near))
   which_values(is_near)
@@ -113,17 +113,19 @@ move_at_once <- function(points, partition, moves) {
   if (is_better) found
 }
 
-# On the host, where each of the points at these positions may go to its rival, and back.
-move_in_turn <- function(points, partition, rivals, positions) {
+# On the host, where each point of a border may go to its rival, and back.
+move_in_turn <- function(points, partition, moves, wanted) {
+  positions <- border_points(moves$margins, wanted)
+  on.exit(discard(positions))
   x <- points$x
   has_moved <- FALSE
-  most <- min(values_in_turn(), max(length(x) / 4, 2^16)) / (ncol(x) + 4)
+  most <- min(2 * values_in_turn(), max(length(x) / 2, 2^16)) / (ncol(x) + 4)
   for (run in even_runs(length(positions), most)) {
     some <- view_values(positions, run[2L], 1, run[1L])
     given <- list(
       rows_across(x, some),
       gather_values(partition$cluster, some),
-      gather_values(rivals, some)
+      gather_values(moves$rivals, some)
     )
     sizes <- as.double(partition$sizes)
     found <- .Call(
@@ -145,15 +147,16 @@ move_in_turn <- function(points, partition, rivals, positions) {
   if (has_moved) partition
 }
 
-# On the device, by passes over a copy of the points at these positions, until the moves die down.
-settle_points <- function(points, partition, positions) {
+# On the device, by passes over a copy of a border, until the moves die down.
+settle_points <- function(points, partition, moves, wanted) {
+  positions <- border_points(moves$margins, wanted)
   x <- points$x
   points$x <- stored(with_attributes(
     x[positions, , drop = FALSE],
     dim = c(length(positions), ncol(x))
   ))
   found <- replace(partition, "cluster", list(stored(gather_values(partition$cluster, positions))))
-  on.exit(discard(points$x, found$cluster))
+  on.exit(discard(positions, points$x, found$cluster))
   gaps <- cluster_gaps(points, found$cluster, found$centres)
   points$others <- list(
     centres = found$centres,

@@ -82,7 +82,7 @@ kmeans_on_host <- function(given) {
   tables <- lapply(tables, function(table) t(t(table) - offsets))
   unit <- min(2^floor(log2(limit / largest())), 1)
   if (unit < 1 && any(vapply(tables, function(x) any(x != 0 & abs(x) < 2^-480 / unit), NA))) {
-    text <- "The values range too widely for their squares to be compared.\nScale the columns first."
+    text <- "The values range too widely to be squared.\nScale the columns first."
     stop_kiln("argument", text)
   }
   given[seq_along(tables)] <- lapply(tables, `*`, unit)
@@ -173,10 +173,7 @@ order_slack <- function(points, sizes) {
 # Centres are summed in any order, and summed again in that of stats if a point is so close to a
 # border that this could matter. An empty cluster's centre is NaN, so it stays empty.
 lloyd_kmeans <- function(points, centres, most, report) {
-  means_of <- function(cluster, in_order) {
-    found <- cluster_sums(points, cluster, nrow(centres), in_order)
-    list(cluster = cluster, centres = found$sums / found$sizes, sizes = found$sizes)
-  }
+  means_of <- function(cluster, in_order) cluster_means(points, cluster, nrow(centres), in_order)
   found <- means_of(nearest_centres(points, centres)$cluster, FALSE)
   in_order <- FALSE
   iterations <- 2L

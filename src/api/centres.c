@@ -61,33 +61,18 @@ static kiln_status tally(void *arguments, kiln_node **result) {
   return kiln_tally_centres(&job->task, job->points, job->clusters);
 }
 
-/* Returns the table of kiln_tally_task as list(sizes, sums, squares), where the last are added up
- * for each cluster. `centres` may be NULL, and then so are they. */
+/* Returns the table of kiln_tally_task. `centres` may be NULL. */
 SEXP ffi_tally_centres(SEXP x, SEXP clusters, SEXP count, SEXP centres, SEXP in_order) {
   tally_job job = {.task = {.count = Rf_asInteger(count),
                             .centres = centres != R_NilValue ? REAL_RO(centres) : NULL,
                             .in_order = Rf_asLogical(in_order) == TRUE}};
   job.points = kiln_node_of(PROTECT(kiln_device_handle(x)));
   job.clusters = kiln_node_of(PROTECT(kiln_device_handle(clusters)));
-  const int rows = (int)job.task.count, columns = (int)(job.points->length / job.clusters->length);
-  job.task.points.columns = columns;
-  job.task.table = (double *)R_alloc((size_t)kiln_tally_length(&job.task), sizeof(double));
+  job.task.points.columns = job.points->length / job.clusters->length;
+  const int width = (int)(kiln_tally_length(&job.task) / job.task.count);
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, (int)job.task.count, width));
+  job.task.table = REAL(out);
   kiln_run(job.points->device, tally, &job);
-
-  const char *names[] = {"sizes", "sums", "squares", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  int *sizes = INTEGER(SET_VECTOR_ELT(out, 0, Rf_allocVector(INTSXP, rows)));
-  for (int j = 0; j < rows; j++) sizes[j] = (int)job.task.table[j];
-  SEXP sums = SET_VECTOR_ELT(out, 1, Rf_allocMatrix(REALSXP, rows, columns));
-  memcpy(REAL(sums), job.task.table + rows, (size_t)XLENGTH(sums) * sizeof(double));
-  if (centres != R_NilValue) {
-    double *squares = REAL(SET_VECTOR_ELT(out, 2, Rf_allocVector(REALSXP, rows)));
-    const double *terms = job.task.table + rows + XLENGTH(sums);
-    memset(squares, 0, (size_t)rows * sizeof(double));
-    for (int k = 0; k < columns; k++, terms += rows) {
-      for (int j = 0; j < rows; j++) squares[j] += terms[j];
-    }
-  }
   UNPROTECT(3);
   return kiln_settle(out);
 }

@@ -8,7 +8,7 @@
 #include "cpu/cpu.h"
 #include "cpu/tiles.h"
 
-enum { BLOCK_VALUES = 1 << 14, MOST_BLOCK_ROWS = 512, CACHE_LINE = 64 };
+enum { BLOCK_VALUES = 1 << 13, MOST_BLOCK_ROWS = 512, CACHE_LINE = 64 };
 
 typedef struct {
   const kiln_centre_task *task;
@@ -50,7 +50,10 @@ kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *t
   job.buffer_length = job.block_rows * kiln_min(columns, KILN_CENTRE_SLAB);
   const int64_t blocks = kiln_ceil_div(rows, job.block_rows);
   const int64_t padded = kiln_ceil_div(task->count, tiles->columns) * tiles->columns;
-  const int threads = kiln_threads_for((double)rows * (double)(padded * (columns + 2)), blocks);
+  /* The threads' buffers stay a small share of what the points take. */
+  const int64_t most_threads = kiln_min(blocks, rows * columns / (4 * job.buffer_length));
+  const int threads =
+      kiln_threads_for((double)rows * (double)(padded * (columns + 2)), most_threads);
   const bool screens = columns >= 12 && task->count >= 12 && rows >= 4 * task->count;
   const int64_t cells = padded * columns;
   const int64_t length = threads * job.buffer_length + cells + (screens ? cells + padded : 0);
@@ -140,7 +143,8 @@ static void tally_group(void *context, int64_t group, int thread) {
 
 kiln_status kiln_cpu_tally_centres(kiln_device *device, const kiln_tally_task *task) {
   const int64_t columns = task->points.columns;
-  const int threads = kiln_threads_for(8.0 * (double)(task->points.rows * columns), columns);
+  const int64_t most_threads = kiln_min(columns, task->points.rows * columns / (64 * task->count));
+  const int threads = kiln_threads_for(8.0 * (double)(task->points.rows * columns), most_threads);
   /* Every thread gets as many groups of columns. */
   const int64_t groups = kiln_ceil_div(columns, (int64_t)ABREAST * threads) * threads;
   tallying job = {task, NULL, task->count + 64, kiln_min(groups, columns)};

@@ -28,6 +28,7 @@ struct screen {
   open_rows open;
   int cells, steps; /* Padded to whole tiles. */
   float error;
+  int ahead;
 };
 
 /* Both splits and the dropped product of low parts lose 3 * 2^-16, and an index in a score's last
@@ -133,7 +134,8 @@ __device__ __forceinline__ void add_step(float (&sums)[CELLS][2][4], const point
 }
 
 /* While a tile's scores are taken, each carries its place in the tile in its last bits, and the
- * lead holds only the first centre of the tile that each of its two came from. */
+ * lead holds only the first centre of the tile that each of its two came from. Scores that are not
+ * weighed still lack the points' squares. */
 template <int CELLS, bool WEIGHS>
 __device__ __forceinline__ void take_tile(const screen &s, const float (&sums)[CELLS][2][4],
                                           int first, const float (&squares)[QUAD],
@@ -150,9 +152,9 @@ __device__ __forceinline__ void take_tile(const screen &s, const float (&sums)[C
 #pragma unroll
     for (int n = 0; n < 2 * QUAD; n++) {
       const int i = n / 2, j = n % 2;
-      float score =
-          sums[cell][i / 2][i % 2 * 2 + j] + (j == 0 ? lengths.x : lengths.y) + squares[i];
+      float score = sums[cell][i / 2][i % 2 * 2 + j] + (j == 0 ? lengths.x : lengths.y);
       if (WEIGHS) {
+        score += squares[i];
         score *= own[i] - first == cell * CELL + j ? leaving[i] : j == 0 ? joining.x : joining.y;
       }
       score = __int_as_float((__float_as_int(score) & -(2 * CELLS)) | (2 * cell + j));
@@ -202,6 +204,11 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) screen_points(const screen s)
   const int lane = (int)threadIdx.x % WARP, member = lane % QUAD;
   const int64_t first_row = thread_index() - lane + lane / QUAD;
   if (thread_index() - lane >= points.rows) return;
+  const int64_t coming = thread_index() - lane + lane % 2 * 16 + s.ahead;
+  for (int k = lane / 2; HELD > 0 && s.ahead >= 0 && coming < points.rows && k < points.columns;
+       k += WARP / 2) {
+    prefetch(points.values + k * points.stride + coming);
+  }
   int rows[QUAD], own[QUAD] = {};
   float squares[QUAD] = {}, leaving[QUAD] = {};
   centre_lead<float> leads[QUAD];
@@ -251,6 +258,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) screen_points(const screen s)
     leads[i].best_at += place_in_tile<CELLS>(leads[i].best);
     leads[i].second_at += place_in_tile<CELLS>(leads[i].second);
     leads[i].join(QUAD);
+    if (!WEIGHS) leads[i].best += squares[i], leads[i].second += squares[i];
     if (i == member) mine = leads[i], square = squares[i];
   }
   const int64_t row = first_row + member * CELL;
@@ -277,10 +285,8 @@ screen_shape shape_of(const kiln_centre_task &task) {
   const int v = getenv("KV") ? atoi(getenv("KV")) : 0; // TEMP
   if (columns <= STEP) return shape_for<1, 4, 4>(task);
   if (columns <= 2 * STEP) return shape_for<2, 4, 4>(task);
-  if (v == 1) return shape_for<4, 2, 4>(task);  // TEMP
-  if (v == 2) return shape_for<4, 8, 2>(task);  // TEMP
-  if (v == 3) return shape_for<0, 8, 3>(task);  // TEMP
-  if (v == 4) return shape_for<0, 16, 2>(task); // TEMP
+  if (v == 1) return shape_for<4, 2, 4>(task); // TEMP
+  if (v == 2) return shape_for<4, 8, 2>(task); // TEMP
   if (columns <= 4 * STEP) return shape_for<4, 4, 3>(task);
   if (columns <= 8 * STEP) return shape_for<8, 4, 2>(task);
   return task.count <= 8 * CELL ? shape_for<0, 8, 3>(task) : shape_for<0, 16, 2>(task);
@@ -309,8 +315,16 @@ void kiln_cuda_screen_centres(const kiln_centre_task &task, void *memory, open_r
   const screen_shape shape = shape_of(task);
   const int64_t padded = (int64_t)shape.cells * CELL;
   float *squares = (float *)((uint4 *)memory + (int64_t)shape.cells * shape.steps * WARP);
-  const screen s = {task, (uint4 *)memory, squares,     squares + padded,     squares + 2 * padded,
-                    open, shape.cells,     shape.steps, error_of(shape.steps)};
+  const screen s = {task,
+                    (uint4 *)memory,
+                    squares,
+                    squares + padded,
+                    squares + 2 * padded,
+                    open,
+                    shape.cells,
+                    shape.steps,
+                    error_of(shape.steps),
+                    getenv("KA") ? atoi(getenv("KA")) : 0};
   split_centres<<<(unsigned)(padded * WARP / THREADS), THREADS, 0, stream>>>(s);
   shape.kernel<<<(unsigned)kiln_ceil_div(task.points.rows, THREADS), THREADS, 0, stream>>>(s);
 }

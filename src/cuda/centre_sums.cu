@@ -4,14 +4,13 @@
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_scan.cuh>
-#include <stdlib.h>
 
 #include "cuda/centres.cuh"
 
 namespace {
 
 constexpr int THREADS = 256, ITEMS = 16, TILE = THREADS * ITEMS;
-constexpr int ENOUGH_BLOCKS = 4096;
+constexpr int ENOUGH_BLOCKS = 2048;
 
 struct cluster_run {
   int32_t start, cluster;
@@ -101,8 +100,8 @@ __device__ __forceinline__ void add_runs(const tally_launch &launch, int64_t til
   }
 }
 
-template <bool IS_CENTRED, int BLOCKS>
-__global__ void __launch_bounds__(THREADS, BLOCKS) tally_column(const tally_launch launch) {
+template <bool IS_CENTRED>
+__global__ void __launch_bounds__(THREADS, 4) tally_column(const tally_launch launch) {
   __shared__ double sorted[TILE];
   const kiln_points &points = launch.task.points;
   const int64_t column = blockIdx.x % points.columns, part = blockIdx.x / points.columns;
@@ -144,10 +143,7 @@ kiln_status tally(const tally_launch &launch, cudaStream_t stream) {
   int bits = 1;
   while ((launch.task.count - 1) >> bits > 0) bits++;
   rank_tile<<<(unsigned)launch.tiles, THREADS, 0, stream>>>(launch, bits);
-  auto kernel = launch.task.centres != nullptr ? tally_column<true, 3> : tally_column<false, 3>;
-  if (getenv("KT"))
-    kernel =
-        launch.task.centres != nullptr ? tally_column<true, 4> : tally_column<false, 4>; // TEMP
+  const auto kernel = launch.task.centres != nullptr ? tally_column<true> : tally_column<false>;
   kernel<<<(unsigned)(launch.parts * launch.task.points.columns), THREADS, 0, stream>>>(launch);
   if (launch.parts > 1) {
     join_tables<<<(unsigned)kiln_ceil_div(launch.table_length * WARP, THREADS), THREADS, 0,
@@ -161,9 +157,8 @@ kiln_status tally(const tally_launch &launch, cudaStream_t stream) {
 kiln_status kiln_cuda_tally_centres(kiln_device *device, const kiln_tally_task *task) {
   const int64_t rows = task->points.rows, tiles = kiln_ceil_div(rows, TILE);
   /* The parts' tables take a small share of what the points do. */
-  const int64_t wanted = kiln_min(
-      kiln_ceil_div(getenv("KB") ? atoi(getenv("KB")) : ENOUGH_BLOCKS, task->points.columns),
-      rows / (32 * task->count));
+  const int64_t wanted =
+      kiln_min(kiln_ceil_div(ENOUGH_BLOCKS, task->points.columns), rows / (32 * task->count));
   const int64_t parts = task->in_order ? 1 : kiln_max(1, kiln_min(wanted, tiles));
   tally_launch launch = {*task,
                          task->table,

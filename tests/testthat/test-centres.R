@@ -108,11 +108,13 @@ test_backends("sums by cluster are right, and in order they have the roundings o
         sums
       }
       points <- list(x = gpu(x))
-      want <- list(sizes = base::tabulate(cluster, shape[3L]), sums = sums_of(x), squares = NULL)
-      expect_identical(cluster_sums(points, gpu(cluster), shape[3L], TRUE), want)
-      expect_equal(cluster_sums(points, gpu(cluster), shape[3L], FALSE), want, tolerance = 1e-13)
+      sizes <- base::tabulate(cluster, shape[3L])
+      means <- function(in_order) cluster_means(points, gpu(cluster), shape[3L], in_order)[-1L]
+      want <- list(centres = sums_of(x) / sizes, sizes = sizes)
+      expect_identical(means(TRUE), want)
+      expect_equal(means(FALSE), want, tolerance = 1e-13)
       gaps <- x - centres[cluster, ]
-      want[-1L] <- list(sums_of(gaps), base::rowSums(sums_of(gaps^2)))
+      want <- list(sizes = sizes, sums = sums_of(gaps), squares = base::rowSums(sums_of(gaps^2)))
       expect_equal(cluster_gaps(points, gpu(cluster), centres), want, tolerance = 1e-13)
     }
   }

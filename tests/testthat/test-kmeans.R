@@ -146,7 +146,7 @@ test_backends("large problems stay on the device, and small ones get the answer 
 test_backends("the border can be settled on the device, at several depths", {
   set.seed(10L)
   x <- random_matrix(if (is_quick()) 4000L else 20000L, 3L)
-  with_replaced("values_in_turn", function() 500, expect_settled(kmeans_on_device(x, 6L), x))
+  with_replaced("values_in_turn", function() 50, expect_settled(kmeans_on_device(x, 6L), x))
 })
 
 test_backends("the default warns if its passes run out, and its figures still hold", {
