@@ -51,7 +51,13 @@ partition_of <- function(points, cluster, near) {
 move_margins <- function(points, partition) {
   sizes <- partition$sizes
   factors <- c(sizes / (sizes + 1), base::ifelse(sizes > 1L, sizes / (sizes - 1), 0))
-  found <- seek_centres(points, partition$centres, 0, partition$cluster, factors)
+  found <- seek_centres(
+    points,
+    partition$ahead %||% partition$centres,
+    0,
+    partition$cluster,
+    factors
+  )
   list(rivals = found[[1L]], margins = found[[2L]])
 }
 
@@ -59,28 +65,30 @@ move_margins <- function(points, partition) {
 border_share <- function(count) min(max(sqrt(count) / 24, 1 / 16), 1 / 4)
 
 # The most values that the host works through at a time. A GPU leaves it little to do.
-values_in_turn <- function() if (is_on_cpu()) 2^22 else 2^18
+values_in_turn <- function() if (is_on_cpu()) 2^22 else 2^16
 
 # A copy of the border speeds passes up only while they cost more than their launches.
-repays_copy <- function(points) is.null(points$others) || length(points$x) > 2^7 * values_in_turn()
+repays_copy <- function(points) is.null(points$others) || length(points$x) > 2^9 * values_in_turn()
 
-# One pass over the points: how many `movers` there were, and the new `partition` if any moved. Once
-# few move, most are far from a border. So those nearest to one are then settled among themselves.
+# One pass over the points: how many `movers` there were, and the new `partition` unless the true
+# centres leave nothing to gain. Once few move, most are far from a border. So those nearest to one
+# are then settled among themselves.
 hartigan_pass <- function(points, partition) {
   moves <- move_margins(points, partition)
   on.exit(discard(moves$rivals, moves$margins))
   movers <- count_movers(moves)
-  if (movers == 0L) {
-    return(list(movers = movers))
-  }
   border <- nrow(points$x) * border_share(length(partition$sizes))
   for_host <- min(border, max(values_in_turn() / (ncol(points$x) + 8), 64))
-  moved <- if (for_host < border && movers <= border / 8 && repays_copy(points)) {
-    settle_points(points, partition, moves, border)
-  } else if (movers > max(for_host / 4, 32)) {
-    move_at_once(points, partition, moves)
+  is_crowded <- movers > max(for_host / 4, 32)
+  takes_copy <- for_host < border && movers <= border / 8 && repays_copy(points)
+  moved <- if (is_crowded && !takes_copy) move_at_once(points, partition, moves)
+  if (is.null(moved) && !is.null(partition$ahead)) {
+    moved <- replace(partition, "ahead", NULL)
+  } else if (is.null(moved) && movers > 0L) {
+    moved <- if (takes_copy) settle_points(points, partition, moves, border)
+    moved <- moved %||% move_in_turn(points, partition, moves, for_host)
   }
-  list(movers = movers, partition = moved %||% move_in_turn(points, partition, moves, for_host))
+  list(movers = movers, partition = moved)
 }
 
 count_movers <- function(moves) {
@@ -100,9 +108,12 @@ border_points <- function(margins, wanted) {
   which_values(is_near)
 }
 
+momentum <- 0.8
+
 # These three give the new partition, or NULL if they lower nothing.
 
-# Like a step of Lloyd's, but the moves can spoil each other.
+# Like a step of Lloyd's, but the moves can spoil each other. Centres drift one way for many steps,
+# so the next moves are judged by centres that are `ahead` of the true ones.
 move_at_once <- function(points, partition, moves) {
   wants_move <- moves$margins < 0L
   cluster <- stored(select_values(wants_move, moves$rivals, partition$cluster))
@@ -110,6 +121,7 @@ move_at_once <- function(points, partition, moves) {
   found <- partition_of(points, cluster, partition$centres)
   is_better <- all(found$sizes > 0L) && found$squares < partition$squares
   discard(if (is_better) partition$cluster else cluster)
+  found$ahead <- found$centres + momentum * (found$centres - partition$centres)
   if (is_better) found
 }
 
@@ -119,7 +131,7 @@ move_in_turn <- function(points, partition, moves, wanted) {
   on.exit(discard(positions))
   x <- points$x
   has_moved <- FALSE
-  most <- min(2 * values_in_turn(), max(length(x) / 2, 2^16)) / (ncol(x) + 4)
+  most <- min(max(length(x) / 3, 2^16), 2^23) / (ncol(x) + 4)
   for (run in even_runs(length(positions), most)) {
     some <- view_values(positions, run[2L], 1, run[1L])
     given <- list(
@@ -165,7 +177,7 @@ settle_points <- function(points, partition, moves, wanted) {
   )
   found$squares <- before <- sum(gaps$squares)
   most <- 0L
-  for (pass in seq_len(16L)) {
+  for (pass in seq_len(32L)) {
     step <- hartigan_pass(points, found)
     found <- step$partition %||% found
     most <- max(most, step$movers)

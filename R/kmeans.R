@@ -44,7 +44,7 @@ device_kmeans <- function(x, centers, iter.max, nstart, algorithm, trace, repays
   }
   points <- if (has_path) measured_points(stored(as_real_matrix(x)))
   # Even a constant column has a rounding in its centres.
-  if (!has_path || !are_safe_squares(points$total, x) || !can_square(points$origin)) {
+  if (!has_path || !are_safe_squares(points$total, x) || !can_square(points$reach)) {
     fit <- kmeans_on_host(given)
     fit$cluster <- gpu(fit$cluster)
     return(fit)
@@ -164,11 +164,9 @@ one_mean <- function(points, ...) {
   )
 }
 
-# Twice the most that the order of their sums can move the centres of clusters with these sizes.
-order_slack <- function(points, sizes) {
-  most <- max(sizes)
-  2.5 * .Machine$double.eps * (most * sqrt(sum(points$origin^2)) + sqrt(most * points$total))
-}
+# Twice the most that the order of their sums can move the centres of clusters with these sizes. In
+# any order, the partial sums of m points hold about m^2 / 2 terms at most, and each is rounded once.
+order_slack <- function(points, sizes) 1.01 * .Machine$double.eps * (max(sizes) + 4) * points$reach
 
 # Centres are summed in any order, and summed again in that of stats if a point is so close to a
 # border that this could matter. An empty cluster's centre is NaN, so it stays empty.

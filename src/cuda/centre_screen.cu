@@ -5,7 +5,6 @@
  * within error * N of the true one. Taking that much off gives a lower bound; a point is decided if
  * the upper bound for its best centre is below the lower bound for every other. */
 #include <cuda_bf16.h>
-#include <stdlib.h>
 
 #include "cuda/centres.cuh"
 
@@ -28,7 +27,6 @@ struct screen {
   open_rows open;
   int cells, steps; /* Padded to whole tiles. */
   float error;
-  int ahead;
 };
 
 /* Both splits and the dropped product of low parts lose 3 * 2^-16, and an index in a score's last
@@ -204,11 +202,6 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) screen_points(const screen s)
   const int lane = (int)threadIdx.x % WARP, member = lane % QUAD;
   const int64_t first_row = thread_index() - lane + lane / QUAD;
   if (thread_index() - lane >= points.rows) return;
-  const int64_t coming = thread_index() - lane + lane % 2 * 16 + s.ahead;
-  for (int k = lane / 2; HELD > 0 && s.ahead >= 0 && coming < points.rows && k < points.columns;
-       k += WARP / 2) {
-    prefetch(points.values + k * points.stride + coming);
-  }
   int rows[QUAD], own[QUAD] = {};
   float squares[QUAD] = {}, leaving[QUAD] = {};
   centre_lead<float> leads[QUAD];
@@ -282,11 +275,8 @@ template <int HELD, int CELLS, int BLOCKS> screen_shape shape_for(const kiln_cen
 
 screen_shape shape_of(const kiln_centre_task &task) {
   const int64_t columns = task.points.columns;
-  const int v = getenv("KV") ? atoi(getenv("KV")) : 0; // TEMP
   if (columns <= STEP) return shape_for<1, 4, 4>(task);
   if (columns <= 2 * STEP) return shape_for<2, 4, 4>(task);
-  if (v == 1) return shape_for<4, 2, 4>(task); // TEMP
-  if (v == 2) return shape_for<4, 8, 2>(task); // TEMP
   if (columns <= 4 * STEP) return shape_for<4, 4, 3>(task);
   if (columns <= 8 * STEP) return shape_for<8, 4, 2>(task);
   return task.count <= 8 * CELL ? shape_for<0, 8, 3>(task) : shape_for<0, 16, 2>(task);
@@ -296,7 +286,6 @@ screen_shape shape_of(const kiln_centre_task &task) {
 
 size_t kiln_cuda_screen_bytes(kiln_device *device, const kiln_centre_task &task) {
   const int64_t columns = task.points.columns;
-  if (getenv("KV") && atoi(getenv("KV")) == 9) return 0; // TEMP
   if (columns < 3 || columns > MOST_COLUMNS || task.count < 8 || task.count * columns < 128)
     return 0;
   const screen_shape shape = shape_of(task);
@@ -315,16 +304,8 @@ void kiln_cuda_screen_centres(const kiln_centre_task &task, void *memory, open_r
   const screen_shape shape = shape_of(task);
   const int64_t padded = (int64_t)shape.cells * CELL;
   float *squares = (float *)((uint4 *)memory + (int64_t)shape.cells * shape.steps * WARP);
-  const screen s = {task,
-                    (uint4 *)memory,
-                    squares,
-                    squares + padded,
-                    squares + 2 * padded,
-                    open,
-                    shape.cells,
-                    shape.steps,
-                    error_of(shape.steps),
-                    getenv("KA") ? atoi(getenv("KA")) : 0};
+  const screen s = {task, (uint4 *)memory, squares,     squares + padded,     squares + 2 * padded,
+                    open, shape.cells,     shape.steps, error_of(shape.steps)};
   split_centres<<<(unsigned)(padded * WARP / THREADS), THREADS, 0, stream>>>(s);
   shape.kernel<<<(unsigned)kiln_ceil_div(task.points.rows, THREADS), THREADS, 0, stream>>>(s);
 }

@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(THREADS, 4)
       leads[i] = {KILN_INF, KILN_INF, 0, 0};
       /* A scattered row would wait for memory again at every few columns. */
       for (int64_t k = member; open.rows != nullptr && k < points.columns; k += team) {
-        prefetch(points.values + k * points.stride + rows[i]);
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(points.values + k * points.stride + rows[i]));
       }
     }
     for (int64_t first = member; first < task.count; first += CENTRES * team) {

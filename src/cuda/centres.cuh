@@ -9,10 +9,6 @@ extern "C" {
 #include "core/centre_tasks.h"
 #include "cuda/threads.cuh"
 
-__device__ __forceinline__ void prefetch(const double *place) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
-}
-
 /* The two least scores so far, and their centres from 0. */
 template <class Score> struct centre_lead {
   Score best, second;
