@@ -2,8 +2,8 @@
 # `cluster` gives each point's centre.
 
 # The `points` of these functions: the rows of `x`, a bare double gpuarray, with their mean, their
-# sum of squares about it, a power of two that brings their spread near 1, and their greatest length,
-# which is missing if any value is.
+# sum of squares about it, a power of two that brings their spread near 1, and their greatest
+# length, which is missing if any value is.
 measured_points <- function(x) {
   moments <- base::matrix(host_vector(reduce_lanes(x, "scale", ncol(x))), ncol(x))
   variance <- sum(moments[, 1L]^2)

@@ -165,7 +165,7 @@ one_mean <- function(points, ...) {
 }
 
 # Twice the most that the order of their sums can move the centres of clusters with these sizes. In
-# any order, the partial sums of m points hold about m^2 / 2 terms at most, and each is rounded once.
+# any order, the partial sums of m points hold at most about m^2 / 2 terms in all.
 order_slack <- function(points, sizes) 1.01 * .Machine$double.eps * (max(sizes) + 4) * points$reach
 
 # Centres are summed in any order, and summed again in that of stats if a point is so close to a

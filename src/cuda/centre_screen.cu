@@ -15,10 +15,8 @@ constexpr int CELL = 8, STEP = 16; /* The centres and the columns that one instr
 constexpr int QUAD = 4;            /* So many lanes share a row, and each lane has so many rows. */
 constexpr int MOST_COLUMNS = 8192; /* With more, the bound leaves little decided. */
 
-/* The lower bound for a centre that is missing, or too far for float32. It holds for points within
- * NEAR, which is also the greatest score that can be trusted to win. */
-constexpr float FAR = 0x1p60f, NEAR = 0x1p56f;
-constexpr float UNDERFLOW_ERROR = 0x1p-50f;
+/* The lower bound for a centre that is missing, or too far for float32. */
+constexpr float FAR = 0x1p60f;
 
 struct screen {
   kiln_centre_task task;
@@ -74,6 +72,10 @@ __global__ void __launch_bounds__(THREADS) split_centres(const screen s) {
 }
 
 #if __CUDA_ARCH__ >= 800
+
+/* FAR holds for points with a lesser square, and only a lesser score can be trusted to win. */
+constexpr float NEAR = 0x1p56f;
+constexpr float UNDERFLOW_ERROR = 0x1p-50f;
 
 /* With g = lane / 4 and t = lane % 4, a thread holds rows g and g + 8 of `a` for two columns, and
  * then for two more; centre g of `b` for those four; and centres 2t and 2t + 1 of `sum` in those
