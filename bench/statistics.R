@@ -19,6 +19,8 @@ cases <- list(
   list(c(3000, 100), quote(dist(holed))),
   list(c(5e4, 64), quote(kmeans(x, start, algorithm = "Lloyd"))),
   list(c(2e4, 64), quote(kmeans(x, start))),
+  list(c(1e6, 2), quote(kmeans(x, start[1:10, ], algorithm = "Lloyd"))),
+  list(c(1e6, 2), quote(kmeans(x, start[1:10, ]))),
   list(c(1e5, 200), quote(prcomp(x, rank. = 10))),
   list(c(1000, 1000), quote(prcomp(x))),
   list(c(2e5, 100), quote(lm.fit(x, y))),

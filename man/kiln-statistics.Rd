@@ -50,9 +50,12 @@
   squares. That is also where Hartigan and Wong's algorithm ends, but from one start the two may reach
   different solutions. Each of \code{iter.max} allows 50 passes over the points.
 
-  stats itself runs, on the host, for \code{"MacQueen"}, for \code{trace}, and where it is faster:
-  below \eqn{2^{22}}{2^22} points times columns times centres, and on the CPU below 2,048 columns
-  times centres. \code{cluster} is a gpuarray either way, and \code{centers} is plain.
+  stats itself runs, on the host, for \code{"MacQueen"}, for \code{trace}, and for small problems:
+  below \eqn{2^{20}}{2^20} points times columns times centres, or \eqn{2^{17}}{2^17} for
+  \code{"Lloyd"}. \code{cluster} is a gpuarray either way, and \code{centers} is plain.
+
+  Values whose squared distances could overflow, which can crash stats, are first shrunk by a power
+  of two. It is an error if the squares of other values would then vanish.
 }
 \section{Principal components}{
   The class is \code{c("gpu_prcomp", "prcomp")}, so that \code{predict()} of a gpuarray stays on the
