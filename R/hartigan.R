@@ -152,7 +152,9 @@ move_in_turn <- function(points, partition, moves, wanted) {
     if (found$gain > 0) {
       has_moved <- TRUE
       found$centres <- t(found$centres)
+      found$cluster <- gpu(found$cluster)
       partition <- with_moves(partition, some, found, found$gain)
+      discard(found$cluster)
     }
     discard(some)
   }

@@ -12,6 +12,17 @@ typedef struct {
   kiln_vector best, second, best_at, second_at;
 } centre_lead;
 
+/* a < b ? yes : no, in two instructions where there are such. */
+KILN_INLINE kiln_vector if_less(kiln_vector a, kiln_vector b, kiln_vector yes, kiln_vector no) {
+#if KILN_WIDTH == 8
+  return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), no, yes);
+#elif KILN_WIDTH == 4
+  return _mm256_blendv_pd(no, yes, _mm256_cmp_pd(a, b, _CMP_LT_OQ));
+#else
+  return kiln_choose(a < b, yes, no);
+#endif
+}
+
 KILN_INLINE kiln_vector add_squared_gap(kiln_vector total, kiln_vector a, kiln_vector b) {
   return total + (a - b) * (a - b);
 }
@@ -68,16 +79,18 @@ typedef struct {
   bool weighs, screens;
 } centre_tile;
 
-KILN_INLINE void take_score(centre_tile tile, centre_lead *lead, kiln_vector score, kiln_vector at) {
-  const kiln_mask is_best = score < lead->best, is_second = score < lead->second;
+KILN_INLINE void take_score(centre_tile tile, centre_lead *lead, kiln_vector score,
+                            kiln_vector at) {
+  const kiln_vector best = lead->best, second = lead->second;
   if (tile.weighs || tile.screens) {
-    lead->second = kiln_choose(is_best, lead->best, kiln_choose(is_second, score, lead->second));
+    lead->second = if_less(score, best, best, if_less(score, second, score, second));
   }
   if (tile.weighs) {
-    lead->second_at = kiln_choose(is_best, lead->best_at, kiln_choose(is_second, at, lead->second_at));
+    lead->second_at =
+        if_less(score, best, lead->best_at, if_less(score, second, at, lead->second_at));
   }
-  lead->best = kiln_choose(is_best, score, lead->best);
-  lead->best_at = kiln_choose(is_best, at, lead->best_at);
+  lead->best = if_less(score, best, score, best);
+  lead->best_at = if_less(score, best, at, lead->best_at);
 }
 
 /* Takes the scores of at most `across` centres of a panel. That is a constant, and the compiler
@@ -86,7 +99,8 @@ KILN_INLINE void take_panel(centre_tile tile, int64_t centre, int across, const 
                             kiln_vector *squares, centre_lead *leads) {
   const kiln_centre_task *task = tile.task;
   const int64_t columns = task->points.columns;
-  const double *panel = (tile.screens ? tile.panels->doubled : tile.panels->centres) + centre * columns;
+  const double *panel =
+      (tile.screens ? tile.panels->doubled : tile.panels->centres) + centre * columns;
   kiln_vector totals[KILN_ACROSS][KILN_DOWN];
 #pragma GCC unroll 8
   for (int j = 0; j < KILN_ACROSS; j++) {
@@ -140,7 +154,8 @@ KILN_INLINE void put_lead(centre_tile tile, int64_t row, const centre_lead *lead
     const kiln_mask stays = chosen == own;
     const kiln_vector gaps = (lead->second - lead->best) * task->unit * task->unit;
     const centre_words bits = (centre_words) __builtin_convertvector(gaps, centre_floats);
-    put_words(task->margins, row, task->points.rows, bits | __builtin_convertvector(~stays, centre_words));
+    put_words(task->margins, row, task->points.rows,
+              bits | __builtin_convertvector(~stays, centre_words));
     chosen = kiln_choose(stays, lead->second_at, chosen);
   }
   put_words(task->chosen, row, task->points.rows, __builtin_convertvector(chosen, centre_words));
@@ -149,7 +164,8 @@ KILN_INLINE void put_lead(centre_tile tile, int64_t row, const centre_lead *lead
 /* False if a screen leaves a point open. */
 KILN_INLINE bool seek_tile(centre_tile tile) {
   const kiln_centre_task *task = tile.task;
-  const centre_lead start = {kiln_splat(KILN_INF), kiln_splat(KILN_INF), kiln_splat(1), kiln_splat(1)};
+  const centre_lead start = {kiln_splat(KILN_INF), kiln_splat(KILN_INF), kiln_splat(1),
+                             kiln_splat(1)};
   centre_lead leads[KILN_DOWN] = {start, start};
   kiln_vector own[KILN_DOWN] = {{0}}, squares[KILN_DOWN] = {{0}};
   if (tile.weighs) {
@@ -177,7 +193,8 @@ KILN_INLINE void seek_tiles(const kiln_centre_task *task, const kiln_centre_pane
   if (is_shallow) pack_points(points, screens ? task->origin : NULL, first, rows, 0, buffer);
   for (int64_t row = 0; row < rows; row += KILN_TILE_ROWS) {
     double *packed = buffer + row * points->columns;
-    if (screens && seek_tile((centre_tile){task, panels, first + row, packed, weighs, true})) continue;
+    if (screens && seek_tile((centre_tile){task, panels, first + row, packed, weighs, true}))
+      continue;
     if (screens && is_shallow) {
       pack_points(points, NULL, first + row, kiln_min(KILN_TILE_ROWS, rows - row), 0, packed);
     }
