@@ -24,6 +24,7 @@ typedef struct kiln_column_task kiln_column_task;
 typedef struct kiln_distance_task kiln_distance_task;
 typedef struct kiln_neighbour_task kiln_neighbour_task;
 typedef struct kiln_centre_task kiln_centre_task;
+typedef struct kiln_tally_task kiln_tally_task;
 typedef struct kiln_merge_task kiln_merge_task;
 typedef struct kiln_gram_task kiln_gram_task;
 typedef struct kiln_slab_product kiln_slab_product;
@@ -123,6 +124,7 @@ typedef struct {
   kiln_status (*distances)(kiln_device *device, const kiln_distance_task *task);
   kiln_status (*neighbours)(kiln_device *device, const kiln_neighbour_task *task);
   kiln_status (*seek_centres)(kiln_device *device, const kiln_centre_task *task);
+  kiln_status (*tally_centres)(kiln_device *device, const kiln_tally_task *task);
   kiln_status (*agglomerate)(kiln_device *device, const kiln_merge_task *task);
   kiln_status (*comoments)(kiln_device *device, const kiln_comoment_task *task);
   /* Finishes all queued work, and adds the bits that it set to device->flags. */

@@ -3,6 +3,7 @@
 #include "cpu/tiles.h"
 #include "cpu/vectors.h"
 
+#include "cpu/centre_loops.h"
 #include "cpu/distance_loops.h"
 #include "cpu/merge_loops.h"
 
@@ -15,4 +16,5 @@ const kiln_tiles KILN_TILES = {
     .copy_distances = copy_distances,
     .search_row = search_row,
     .link_rows = link_rows,
+    .seek_centres = seek_centres,
 };

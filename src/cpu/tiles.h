@@ -8,6 +8,8 @@
 #include "cpu/distance_tiles.h"
 #include "cpu/slabs.h"
 
+typedef struct kiln_centre_panels kiln_centre_panels;
+
 typedef struct {
   int rows, columns; /* Of a tile. */
   /* These take `count` rows from row `first` on. `slab` is the thread's own room for them. */
@@ -24,6 +26,9 @@ typedef struct {
   /* `lower` becomes the distances to the union. */
   void (*link_rows)(kiln_linkage linkage, const kiln_union *joined, double *lower,
                     const double *upper, const double *sizes, int64_t count);
+  /* Does the task for `rows` from `first`. The buffer has room for them, in whole tiles. */
+  void (*seek_centres)(const kiln_centre_task *task, const kiln_centre_panels *panels,
+                       int64_t first, int64_t rows, double *buffer);
 } kiln_tiles;
 
 extern const kiln_tiles kiln_tiles_baseline, kiln_tiles_avx2, kiln_tiles_avx512;
