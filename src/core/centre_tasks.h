@@ -9,7 +9,7 @@ typedef struct {
   const double *values;
   int64_t rows, columns, stride;
   const int32_t *clusters;
-} kiln_points;
+} kiln_cloud;
 
 /* A point's score for a centre is the sum of its squared differences, column by column, with no
  * fused step: the very number that stats compares. Of equal scores the first wins, and a centre of
@@ -19,7 +19,7 @@ typedef struct {
  * by the centre's factor: that of leaving for the point's own, else that of joining. Then the best
  * of the others is chosen, and there are at least two. */
 struct kiln_centre_task {
-  kiln_points points;
+  kiln_cloud points;
   int64_t count;
   const double *centres;           /* count x columns */
   const double *joining, *leaving; /* From 1/2 to 1, and from 0 to 2. */
@@ -39,7 +39,7 @@ struct kiln_centre_task {
 /* Fills a table of `count` rows: the clusters' sizes, and then their sums for each column. With
  * `centres` the sums are of the differences from those, and sums of their squares follow. */
 struct kiln_tally_task {
-  kiln_points points;
+  kiln_cloud points;
   int64_t count;
   const double *centres;
   bool in_order; /* Each sum must be rounded as in one loop down the rows. */

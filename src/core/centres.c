@@ -33,7 +33,7 @@ static kiln_status place(kiln_node *held, int64_t *used, const double **values, 
 }
 
 static kiln_status seek(kiln_centre_task task, kiln_node *held) {
-  const kiln_points *points = &task.points;
+  const kiln_cloud *points = &task.points;
   int64_t used = 0;
   KILN_TRY(place(held, &used, &task.centres, task.count * points->columns));
   KILN_TRY(place(held, &used, &task.origin, points->columns));
@@ -47,7 +47,7 @@ static kiln_status seek(kiln_centre_task task, kiln_node *held) {
 kiln_status kiln_seek_centres(const kiln_centre_job *job, int64_t first, int64_t rows) {
   const int64_t columns = job->points->length / job->rows;
   kiln_centre_task task = job->task;
-  task.points = (kiln_points){(double *)job->points->data + first, rows, columns, job->rows, NULL};
+  task.points = (kiln_cloud){(double *)job->points->data + first, rows, columns, job->rows, NULL};
   task.chosen = (int32_t *)job->chosen->data + first;
   if (job->clusters == NULL) {
     task.is_close = job->findings->data;
@@ -66,7 +66,7 @@ kiln_status kiln_seek_centres(const kiln_centre_job *job, int64_t first, int64_t
 
 /* The caller drops what this makes: held[0] for the table, and held[1] for the centres. */
 static kiln_status tally(kiln_device *device, kiln_tally_task task, kiln_node **held) {
-  const kiln_points *points = &task.points;
+  const kiln_cloud *points = &task.points;
   double *host_table = task.table;
   KILN_TRY(kiln_new_stored(device, KILN_DOUBLE, kiln_tally_length(&task), &held[0]));
   task.table = held[0]->data;

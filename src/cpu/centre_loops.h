@@ -29,8 +29,8 @@ KILN_INLINE kiln_vector add_squared_gap(kiln_vector total, kiln_vector a, kiln_v
 
 /* Lays some columns of some rows out tile by tile, less an `origin` if there is one. The last row
  * fills up the last tile. */
-static void pack_points(const kiln_points *points, const double *origin, int64_t first,
-                        int64_t rows, int64_t column, double *packed) {
+static void pack_points(const kiln_cloud *points, const double *origin, int64_t first, int64_t rows,
+                        int64_t column, double *packed) {
   const int64_t depth = kiln_min(KILN_CENTRE_SLAB, points->columns - column);
   for (int64_t k = 0; k < depth; k++) {
     const double *from = points->values + first + (column + k) * points->stride;
@@ -188,7 +188,7 @@ KILN_INLINE bool seek_tile(centre_tile tile) {
 
 KILN_INLINE void seek_tiles(const kiln_centre_task *task, const kiln_centre_panels *panels,
                             int64_t first, int64_t rows, double *buffer, bool weighs) {
-  const kiln_points *points = &task->points;
+  const kiln_cloud *points = &task->points;
   const bool screens = panels->doubled != NULL, is_shallow = points->columns <= KILN_CENTRE_SLAB;
   if (is_shallow) pack_points(points, screens ? task->origin : NULL, first, rows, 0, buffer);
   for (int64_t row = 0; row < rows; row += KILN_TILE_ROWS) {

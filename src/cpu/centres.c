@@ -88,7 +88,7 @@ typedef struct {
   int64_t spacing, groups;
 } tallying;
 
-KILN_INLINE void add_rows(const kiln_points *points, const double *values, int width,
+KILN_INLINE void add_rows(const kiln_cloud *points, const double *values, int width,
                           bool is_centred, cluster_tally *restrict tallies) {
   const int64_t stride = points->stride, rows = points->rows;
   const int32_t *clusters = points->clusters;
@@ -105,7 +105,7 @@ KILN_INLINE void add_rows(const kiln_points *points, const double *values, int w
   }
 }
 
-KILN_INLINE void add_columns(const kiln_points *points, const double *values, int64_t width,
+KILN_INLINE void add_columns(const kiln_cloud *points, const double *values, int64_t width,
                              bool is_centred, cluster_tally *tallies) {
   if (width == 1) add_rows(points, values, 1, is_centred, tallies);
   if (width == 2) add_rows(points, values, 2, is_centred, tallies);

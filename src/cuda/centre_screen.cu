@@ -200,7 +200,7 @@ __device__ __forceinline__ void decide(const screen &s, int64_t row, const centr
 template <int HELD, int CELLS, bool WEIGHS, int BLOCKS>
 __global__ void __launch_bounds__(THREADS, BLOCKS) screen_points(const screen s) {
 #if __CUDA_ARCH__ >= 800
-  const kiln_points &points = s.task.points;
+  const kiln_cloud &points = s.task.points;
   const int lane = (int)threadIdx.x % WARP, member = lane % QUAD;
   const int64_t first_row = thread_index() - lane + lane / QUAD;
   if (thread_index() - lane >= points.rows) return;

@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(THREADS) rank_tile(const tally_launch launch, 
   __shared__ typename sorter::TempStorage sorting;
   __shared__ typename edges::TempStorage comparing;
   __shared__ typename scanner::TempStorage scanning;
-  const kiln_points &points = launch.task.points;
+  const kiln_cloud &points = launch.task.points;
   const int64_t first = (int64_t)blockIdx.x * TILE;
   const int rows = points.rows - first < TILE ? (int)(points.rows - first) : TILE;
   const int base = (int)threadIdx.x * ITEMS;
@@ -103,7 +103,7 @@ __device__ __forceinline__ void add_runs(const tally_launch &launch, int64_t til
 template <bool IS_CENTRED>
 __global__ void __launch_bounds__(THREADS, 4) tally_column(const tally_launch launch) {
   __shared__ double sorted[TILE];
-  const kiln_points &points = launch.task.points;
+  const kiln_cloud &points = launch.task.points;
   const int64_t column = blockIdx.x % points.columns, part = blockIdx.x / points.columns;
   const int64_t end = (part + 1) * launch.tiles / launch.parts;
   for (int64_t tile = part * launch.tiles / launch.parts; tile < end; tile++) {

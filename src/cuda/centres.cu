@@ -72,7 +72,7 @@ __device__ __forceinline__ void finish(const kiln_centre_task &task, int row,
 /* A team of lanes shares out the centres of its points. */
 __global__ void __launch_bounds__(THREADS, 4)
     seek_by_differences(const kiln_centre_task task, const open_rows open, int team_shift) {
-  const kiln_points &points = task.points;
+  const kiln_cloud &points = task.points;
   const int team = 1 << team_shift, member = (int)threadIdx.x & (team - 1);
   const int teams = THREADS >> team_shift;
   const int64_t count = open.rows != nullptr ? *open.count : points.rows;
