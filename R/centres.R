@@ -2,20 +2,18 @@
 # `cluster` gives each point's centre.
 
 # The `points` of these functions: the rows of `x`, a bare double gpuarray, with their mean, their
-# sum of squares about it, a power of two that brings their spread near 1, and their greatest
-# length, which is missing if any value is.
+# sum of squares about it, a power of two that brings their spread near 1, and the root of their
+# sum of squares about 0, which is missing if any value is.
 measured_points <- function(x) {
   moments <- base::matrix(host_vector(reduce_lanes(x, "scale", ncol(x))), ncol(x))
   variance <- sum(moments[, 1L]^2)
-  squares <- x * x
-  lengths <- reduce_lanes(squares, "sum", nrow(x), by_row = TRUE)
-  on.exit(discard(squares, lengths))
+  total <- variance * (nrow(x) - 1)
   list(
     x = x,
     origin = moments[, 2L],
-    total = variance * (nrow(x) - 1),
+    total = total,
     unit = 2^-round(log2(variance) / 2),
-    reach = sqrt(largest_of(lengths))
+    norm = sqrt(total + nrow(x) * sum(moments[, 2L]^2))
   )
 }
 

@@ -44,7 +44,7 @@ device_kmeans <- function(x, centers, iter.max, nstart, algorithm, trace, repays
   }
   points <- if (has_path) measured_points(stored(as_real_matrix(x)))
   # Even a constant column has a rounding in its centres.
-  if (!has_path || !are_safe_squares(points$total, x) || !can_square(points$reach)) {
+  if (!has_path || !are_safe_squares(points$total, x) || !can_square(points$norm)) {
     fit <- kmeans_on_host(given)
     fit$cluster <- gpu(fit$cluster)
     return(fit)
@@ -165,8 +165,11 @@ one_mean <- function(points, ...) {
 }
 
 # Twice the most that the order of their sums can move the centres of clusters with these sizes. In
-# any order, the partial sums of m points hold at most about m^2 / 2 terms in all.
-order_slack <- function(points, sizes) 1.01 * .Machine$double.eps * (max(sizes) + 4) * points$reach
+# any order, a mean of m points is off by half an epsilon of their lengths' sum at most, and that sum
+# is at most sqrt(m) times the norm of all points.
+order_slack <- function(points, sizes) {
+  2.02 * .Machine$double.eps * (sqrt(max(sizes)) + 1) * points$norm
+}
 
 # Centres are summed in any order, and summed again in that of stats if a point is so close to a
 # border that this could matter. An empty cluster's centre is NaN, so it stays empty.
