@@ -42,8 +42,11 @@ time_case <- function(extents, call) {
   }
   input <- in_use()
   kept <- new.env()
+  .Call(kiln:::ffi_take_peak)
   extra <- peak_extra_mb(function() kept$result <- gpu_sync(run(held, globalenv())))
-  memory <- c(input, in_use() - input, if (gpu_backend() == "cpu") input + extra else NA)
+  # On the CPU, R's own vectors and BLAS's buffers count too.
+  peak <- if (gpu_backend() == "cpu") input + extra else .Call(kiln:::ffi_take_peak) / 1e6
+  memory <- c(input, in_use() - input, peak)
   kept$result <- NULL
   time_of <- function(data, home) {
     gc() # Or the last result's memory could not be used again.

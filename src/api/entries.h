@@ -77,6 +77,7 @@
   X(ffi_quiesce, 0)                                                                                \
   X(ffi_select_device, 1)                                                                          \
   X(ffi_current_device, 0)                                                                         \
+  X(ffi_take_peak, 0)                                                                              \
   X(ffi_cuda_report, 0)                                                                            \
   X(ffi_built_with_cuda, 0)                                                                        \
   X(ffi_tune, 2)                                                                                   \

@@ -42,6 +42,14 @@ static SEXP describe_device(const kiln_device *device) {
 
 SEXP ffi_current_device(void) { return describe_device(kiln_current_device()); }
 
+/* The most bytes that the current device's arrays and work areas have held since the last call. */
+SEXP ffi_take_peak(void) {
+  kiln_pool *pool = &kiln_current_device()->pool;
+  const size_t peak = pool->peak;
+  pool->peak = pool->live;
+  return Rf_ScalarReal((double)peak);
+}
+
 /* The device that holds `x`, or NULL if only the host does. */
 SEXP ffi_residence(SEXP x) {
   SEXP handle = kiln_resident_handle(x);

@@ -127,6 +127,7 @@ typedef struct {
 /* Defined in pool.c. */
 typedef struct {
   size_t live;             /* Bytes in arrays, unreachable ones included. */
+  size_t peak;             /* The most that `live` has been. */
   size_t after_collection; /* The least `live` since the last collection. */
   size_t after_full;       /* The least `live` since the last full one. */
   size_t allowance;        /* How far `live` may grow before the next. */

@@ -29,6 +29,7 @@ kiln_status kiln_allocate(kiln_device *device, size_t bytes, void **data) {
   const kiln_status status = kiln_take_block(device, bytes, data);
   if (status == KILN_ERROR_MEMORY) return fail_for_room(device, bytes);
   if (status == KILN_OK) device->pool.live += bytes;
+  if (device->pool.live > device->pool.peak) device->pool.peak = device->pool.live;
   return status;
 }
 

@@ -48,3 +48,13 @@ with_little_memory <- function(bytes, code) {
   device <- current_device()
   with_setting("memory", device$in_use + bytes, device$memory, code)
 }
+
+# The most bytes that the device held while `code` was computed, beyond what it held before. That
+# counts the result, and garbage until it is collected.
+peak_bytes <- function(code) {
+  gc()
+  before <- current_device()$in_use
+  .Call(ffi_take_peak)
+  gpu_sync(code)
+  .Call(ffi_take_peak) - before
+}

@@ -59,3 +59,8 @@ test_backends("fused work makes no full-size temporary, and everything is given 
   gc()
   expect_identical(current_device()$in_use, before)
 })
+
+test_backends("the peak counts what has been freed again, and starts afresh", {
+  expect_gte(peak_bytes(discard(stored(zero_based(1e5) + 0.5))), 8e5)
+  expect_identical(peak_bytes(NULL), 0)
+})
