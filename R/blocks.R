@@ -19,6 +19,10 @@ consume_op <- function(name, ...) {
   result
 }
 
+# Puts `values` into `x` itself, which must be the caller's own and of their type. `where` is
+# positions, or a layout of at most two extents.
+overwrite <- function(x, where, values) invisible(.Call(ffi_overwrite, x, where, values))
+
 # How many values a block may hold, in a job whose input and output have `values` in all.
 values_per_block <- function(values) min(max(values / 16, 2^21), 2^25)
 
@@ -27,6 +31,26 @@ values_per_block <- function(values) min(max(values / 16, 2^21), 2^25)
 even_runs <- function(total, most) {
   size <- ceiling(total / ceiling(total / max(floor(most), 1)))
   lapply(seq(0, total - 1, by = size), function(skipped) c(skipped, min(size, total - skipped)))
+}
+
+# The same, where all runs but the last are a multiple of `unit`. Products are faster where columns
+# start at even places.
+aligned_runs <- function(total, most, unit = 2) {
+  lapply(even_runs(ceiling(total / unit), most / unit), function(run) {
+    c(run[1L] * unit, min(run[2L] * unit, total - run[1L] * unit))
+  })
+}
+
+each_with_progress <- function(parts, work) {
+  if (length(parts) == 1L) {
+    return(invisible(work(parts[[1L]])))
+  }
+  bar <- progress_bar(length(parts))
+  on.exit(bar$close())
+  for (i in seq_along(parts)) {
+    work(parts[[i]])
+    bar$reach(i)
+  }
 }
 
 # A value for each column, lazily repeated down so many `rows`.
@@ -68,22 +92,6 @@ join_over <- function(runs, compute) {
     part
   })
   stored(join_and_discard(parts))
-}
-
-# Adds up the lists of new arrays that compute(block) gives for each of the `blocks`. A caller with
-# a progress bar of its own gives another `report`.
-sum_over <- function(blocks, compute, report = bar$reach) {
-  bar <- progress_bar(length(blocks))
-  on.exit(bar$close())
-  totals <- compute(blocks[[1L]])
-  for (i in seq_along(blocks)[-1L]) {
-    terms <- compute(blocks[[i]])
-    spent <- c(totals, terms)
-    totals <- Map(function(total, term) stored(total + term), totals, terms)
-    do.call(discard, spent)
-    report(i)
-  }
-  totals
 }
 
 # A function that collects once garbage may exceed `allowance` bytes. The pool alone would let it

@@ -1,7 +1,8 @@
 # cor(), cov() and var(): their arguments, and which rows they use.
 #
 # Past device_association(), `x` and `y` are matrices with no labels and at least two rows, a NULL
-# `y` stands for `x`, and a result is a bare vector with a value for each pair of columns.
+# `y` stands for `x`, and a result is a bare vector with a value for each pair of columns. `rows`
+# holds the positions of the rows that count, or is NULL for all.
 
 has_device_data <- bquote(.(gpu_among("x", "y")) || is_sparse(x) || is_sparse(y))
 
@@ -78,59 +79,94 @@ labelled_association <- function(x, y, use, method, is_cor) {
     text <- "not all arguments have the same length"
     stop_in_stats_words("shape", if (ranks_each_pair) text else "incompatible dimensions")
   }
-  if (!is.matrix(x) && !is.matrix(y)) {
-    return(association_of_two(left, right, use, method, is_cor))
-  }
   result <- association(left, right, use, method, is_cor)
+  if (!is.matrix(x) && !is.matrix(y)) {
+    return(.Call(ffi_element, result, 0))
+  }
   labels <- unname(c(side_labels(x, 2L), side_labels(y %||% x, 2L)))
   with_attributes(result, dim = pair_extents(left, right), dimnames = dense_labels(labels))
 }
 
-association_of_two <- function(x, y, use, method, is_cor) {
-  found <- if (method == "pearson") pearson_of_two(x, y %||% x, use, is_cor)
-  found %||% .Call(ffi_element, association(x, y, use, method, is_cor), 0)
-}
-
 pair_extents <- function(x, y) c(ncol(x), ncol(y %||% x))
+
+count_columns <- function(x, y) ncol(x) + if (is.null(y)) 0 else as.double(ncol(y))
 
 association <- function(x, y, use, method, is_cor) {
   is_pairwise <- use == "pairwise.complete.obs"
-  if (use != "everything" && (anyNA(x) || anyNA(y))) {
-    if (use == "all.obs") {
-      stop_in_stats_words("argument", "missing observations in cov/cor")
+  if (method == "pearson" && all(pair_extents(x, y) <= comoment_tile)) {
+    found <- if (is_pairwise) pairwise_pearson(x, y, is_cor) else narrow_pearson(x, y, use, is_cor)
+    if (!is.null(found)) {
+      return(found)
     }
-    if (is_pairwise) {
-      return(pairwise_association(x, y, method, is_cor))
-    }
-    rows <- which_values(complete_marks(without_null(x, y)))
-    if (length(rows) == 0L && use == "complete.obs") {
-      stop_in_stats_words("argument", "no complete element pairs")
-    }
-    if (length(rows) < 2L) {
-      return(recycle_values(NA_real_, prod(pair_extents(x, y))))
-    }
-    x <- stored(cases_at(x, rows))
-    y <- if (!is.null(y)) stored(cases_at(y, rows))
-    on.exit(discard(x, y))
   }
-  whole_association(x, y, method, is_cor, is_pairwise)
+  if (use == "everything" || !(anyNA(x) || anyNA(y))) {
+    return(whole_association(x, y, NULL, method, is_cor, is_pairwise))
+  }
+  if (is_pairwise) {
+    return(pairwise_association(x, y, method, is_cor))
+  }
+  complete_association(x, y, use, method, is_cor)
 }
 
-# From every row.
-whole_association <- function(x, y, method, is_cor, is_pairwise) {
+# Some value is missing.
+complete_association <- function(x, y, use, method, is_cor) {
+  if (use == "all.obs") {
+    stop_in_stats_words("argument", "missing observations in cov/cor")
+  }
+  rows <- complete_rows(x, y)
+  on.exit(discard(rows))
+  if (length(rows) == 0L && use == "complete.obs") {
+    stop_in_stats_words("argument", "no complete element pairs")
+  }
+  if (length(rows) < 2L) {
+    return(recycle_values(NA_real_, prod(pair_extents(x, y))))
+  }
+  whole_association(x, y, rows, method, is_cor, FALSE)
+}
+
+complete_rows <- function(x, y) {
+  gaps <- function(z) reduce_lanes(is.na(z), "sum", nrow(z), by_row = TRUE)
+  counts <- if (is.null(y)) gaps(x) else consume_op("+", gaps(x), gaps(y))
+  is_complete <- counts == 0
+  on.exit(discard(counts, is_complete))
+  which_values(is_complete)
+}
+
+# Every pair of columns has the same rows.
+whole_association <- function(x, y, rows, method, is_cor, is_pairwise) {
+  if (method == "pearson") {
+    return(pearson(sample_of(x, rows), sample_of(y, rows), is_cor, is_pairwise))
+  }
+  x <- whole_ranks(x, rows, is_centred = method == "spearman")
+  y <- whole_ranks(y, rows, is_centred = method == "spearman")
+  on.exit(discard(x, y))
   if (method == "kendall") {
     return(kendall(x, y, is_cor, is_pairwise))
   }
-  if (method == "spearman") {
-    x <- column_ranks(x)
-    y <- if (!is.null(y)) column_ranks(y)
-    on.exit(discard(x, y))
-  }
-  pearson(x, y, is_cor, is_pairwise)
+  halved <- function(ranks) if (!is.null(ranks)) transformed(sample_of(ranks), function(z) z * 0.5)
+  pearson(halved(x), halved(y), is_cor, is_pairwise)
 }
 
-column_ranks <- function(x, ties.method = "average") {
-  with_attributes(rank_lanes(x, ncol(x), ties.method, "keep"), dim = dim(x))
+# The columns' ranks as integers, which take half the memory. Ties get their least rank; or if it
+# `is_centred`, twice the distance of their mean rank from the middle. NULL for NULL.
+whole_ranks <- function(x, rows = NULL, is_centred = FALSE) {
+  if (is.null(x)) {
+    return(NULL)
+  }
+  height <- if (is.null(rows)) nrow(x) else length(rows)
+  ranks <- stored(recycle_values(0L, as.double(height) * ncol(x)))
+  # A sort takes several times the memory of its values. A GPU needs more of them to be busy.
+  budget <- values_per_block(2 * length(x)) / if (is_on_cpu()) 8 else 2
+  panels <- even_runs(ncol(x), budget / height)
+  each_with_progress(panels, function(panel) {
+    values <- cells_in(x, rows, c(0, height), panel)
+    order <- order_lanes(values, panel[2L])
+    found <- ranks_in_order(values, order, panel[2L], if (is_centred) "average" else "min", "keep")
+    whole <- if (is_centred) consume_op("as.integer", consume_op("-", found * 2, height + 1))
+    overwrite(ranks, as_layout(length(values), 1, panel[1L] * height), whole %||% found)
+    discard(values, order, found, whole)
+  })
+  with_attributes(ranks, dim = c(height, ncol(x)))
 }
 
 # combine(left[i], right[j]) for each pair of columns, lazily.
@@ -141,41 +177,30 @@ for_each_pair <- function(left, right, combine) {
 
 warn_of_no_spread <- function() warn_in_stats_words("the standard deviation is zero")
 
-# Overwrites the rows and columns of `result` that have no number. `left` and `right` mark the
-# columns that hold a missing value, that hold an infinite one, and that are constant.
-mark_flawed_columns <- function(result, left, right, is_cor, is_pairwise) {
-  is_self <- is.null(right)
-  right <- right %||% left
-  has_unit_diagonal <- is_cor && is_self && !is_pairwise
-  if (is_cor && meets_constant_column(left, right, has_unit_diagonal)) {
+# Turns the sums of products in `products`, which it gives up, into results. `left` and `right` may
+# have `centres` and `factors` as kiln_variables has them, and `flaws`. Those mark the columns that
+# hold a `missing` value, that hold an `infinite` one, and that are `constant`.
+finish_products <- function(products, left, right, rows, is_cor, is_pairwise, divisor = rows - 1) {
+  has_unit_diagonal <- is_cor && is.null(right) && !is_pairwise
+  if (is_cor && meets_constant_column(left$flaws, (right %||% left)$flaws, has_unit_diagonal)) {
     warn_of_no_spread()
   }
-  # NA wins over NaN.
-  gravity <- function(flaws) 3 * (flaws$missing | (is_cor & flaws$constant)) + flaws$infinite
-  both <- for_each_pair(gravity(left), gravity(right), `+`)
-  result <- select_values(both == 0, result, select_values(both < 3, NaN, NA_real_))
-  if (has_unit_diagonal) with_unit_diagonal(result, length(left$missing)) else result
-}
-
-with_unit_diagonal <- function(x, order) select_values(compare_indices(c(order, order), `==`), 1, x)
-
-# Whether stats warns.
-meets_constant_column <- function(left, right, skips_diagonal) {
-  if (!skips_diagonal) {
-    return(any(left$constant) && !all(right$missing) || any(right$constant) && !all(left$missing))
+  graded <- function(side) {
+    flaws <- side$flaws
+    if (!is.null(flaws)) {
+      side$flaws <- 3 * (flaws$missing | (is_cor & flaws$constant)) + flaws$infinite
+    }
+    side
   }
-  is_later <- zero_based(length(left$constant)) > 0
-  any(left$constant) && any(is_later & !left$missing)
+  job <- comoment_job("finish", graded(left), graded(right), rows, is_cor)
+  run_comoments(job, products, has_unit_diagonal = has_unit_diagonal, divisor = divisor)$result
 }
 
-nearly_one <- 1 - 4 * .Machine$double.eps
-
-# Correlations of at least `sure` in magnitude become 1 or -1. That clamps them, and gives a unit
-# diagonal without asking where a cell is. Gives up `r`.
-snap_to_one <- function(r, sure = nearly_one) {
-  size <- abs(r)
-  is_one <- size >= sure
-  one <- sign(r)
-  on.exit(discard(r, size, is_one, one))
-  apply_op("replace_where", is_one, one, r, like = r)
+# Whether stats warns. NULL stands for no flaws.
+meets_constant_column <- function(left, right, skips_diagonal) {
+  meets <- function(own, other) any(own$constant) && (is.null(other) || !all(other$missing))
+  if (!skips_diagonal) {
+    return(meets(left, right) || meets(right, left))
+  }
+  any(left$constant) && any(zero_based(length(left$constant)) > 0 & !left$missing)
 }

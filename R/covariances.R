@@ -35,10 +35,8 @@ device_cov_wt <- function(x, wt, cor, center, method) {
   } else if (!isFALSE(center) && length(center) != ncol(data)) {
     stop_in_stats_words("shape", "length of 'center' must equal the number of columns in 'x'")
   }
-  products <- prepared_products(values, NULL, function(x) sqrt(shares) * about_centre(x, center))
-  if (chosen == "unbiased") {
-    products <- products / (1 - if (has_weights) sum(shares^2) else 1 / rows)
-  }
+  divisor <- if (chosen == "ML") 1 else 1 - if (has_weights) sum(shares * shares) else 1 / rows
+  products <- weighted_products(values, recycle_values(shares, rows), center, divisor)
   labelled <- function(result) {
     labels <- dense_labels(rep(side_labels(data, 2L), 2L))
     with_attributes(result, dim = pair_extents(values, NULL), dimnames = labels)
@@ -48,6 +46,15 @@ device_cov_wt <- function(x, wt, cor, center, method) {
     if (has_weights) list(wt = with_attributes(shares, names = names(wt))),
     if (cor) list(cor = labelled(scaled_by_diagonal(products, ncol(data))))
   )
+}
+
+weighted_products <- function(x, shares, center, divisor) {
+  products <- sum_of_products(row_blocks(dim(x)), function(block) {
+    roots <- stored(sqrt(view_values(shares, block[2L], 1, block[1L])))
+    on.exit(discard(roots))
+    list(about_centre(row_range(x, block), center) * roots)
+  })
+  finish_products(products, list(count = ncol(x)), NULL, nrow(x), FALSE, FALSE, divisor)
 }
 
 cov_wt_on_host <- function(arguments) {
@@ -86,6 +93,8 @@ about_centre <- function(x, center) {
 scaled_by_diagonal <- function(x, order, factors = 1 / sqrt(view_values(x, order, order + 1))) {
   x * for_each_pair(factors, factors, `*`)
 }
+
+with_unit_diagonal <- function(x, order) select_values(compare_indices(c(order, order), `==`), 1, x)
 
 device_cov2cor <- function(x) {
   if (!is_full_matrix(x) || is.logical(x)) {
@@ -144,7 +153,7 @@ device_mahalanobis <- function(x, center, cov, inverted, ...) {
   inverse <- as_observations(if (inverted) cov else inverse_of(cov, ...))
   values <- as_observations(data)
   center <- widened(center)
-  blocks <- even_runs(nrow(values), values_per_block(length(values)) / ncol(values))
+  blocks <- aligned_runs(nrow(values), values_per_block(4 * length(values)) / ncol(values))
   distances <- join_over(blocks, function(block) {
     rows <- row_range(values, block)
     deviations <- about_centre(rows, center)

@@ -16,136 +16,96 @@ gpu_granger <- function(x, lag = 1L) {
     stop_kiln("shape", sprintf(text, lag, 3 * lag + 2, nrow(x)))
   }
   check_length(max(ncol(x)^2, length(x) * (lag + 1)))
-  granger_tests(x, lag, values_per_block(length(x) + 3 * ncol(x)^2))
+  granger_tests(x, lag, values_per_block(4 * length(x)))
 }
+
+# As in core/granger_tasks.h.
+granger_ops <- c(fit = 0L, test = 1L, redo = 2L)
 
 granger_tests <- function(x, lag, budget) {
-  extents <- rep(ncol(x), 2L)
-  found <- all_pairs(lagged_series(x, lag, budget), budget)
-  on.exit(discard(found$gain, found$added))
-  labels <- list(cause = colnames(x), effect = colnames(x))
-  labelled <- function(is_defined, values) {
-    values <- select_values(is_defined, values, NA)
-    stored(with_attributes(values, dim = extents, dimnames = labels))
+  series <- lagged_series(x, lag, budget)
+  count <- as.double(ncol(x))
+  filled <- function(value, length = count^2) stored(recycle_values(value, length))
+  results <- list(
+    statistic = filled(NA_real_),
+    df1 = filled(NA_integer_),
+    df2 = filled(NA_integer_)
+  )
+  changed <- c(list(filled(0, count * (lag + 1))), results)
+  step <- function(op, given = NULL, runs = numeric(4L)) {
+    .Call(
+      ffi_granger,
+      granger_ops[[op]],
+      c(series$arrays, list(given), changed),
+      series$layout,
+      runs
+    )
   }
-  is_pair <- compare_indices(extents, `!=`)
-  df1 <- labelled(is_pair, found$added)
-  df2 <- labelled(is_pair, nrow(x) - lag - 1L - along_side(found$ranks, extents, 2L) - df1)
-  has_test <- is_pair & df1 > 0L
-  statistic <- labelled(has_test, found$gain * df2 / df1)
-  p_value <- labelled(has_test, pf(statistic, df1, df2, lower.tail = FALSE))
-  list(statistic = statistic, p.value = p_value, df1 = df1, df2 = df2)
+  rows <- series$layout[["rows"]]
+  test_all_pairs(step, even_runs(count, min(sqrt(budget), budget / rows) / (lag + 1)), rows)
+  each_doubt(results$statistic, budget, budget / rows / (lag + 1), function(cells) {
+    step("redo", cells)
+  })
+  labels <- list(cause = colnames(x), effect = colnames(x))
+  results <- lapply(results, with_attributes, dim = rep(ncol(x), 2L), dimnames = labels)
+  p_value <- pf(results$statistic, results$df1, results$df2, lower.tail = FALSE)
+  c(results[1L], list(p.value = stored(p_value)), results[-1L])
 }
 
-# list(gain, added, ranks). For each pair, `gain` is the sum of squares that the cause explains over
-# that which it leaves, and `added` how many of its lags count. `ranks` counts each series' own.
-all_pairs <- function(series, budget) {
-  lag <- series$lag
-  runs <- even_runs(series$count, min(sqrt(budget) / (lag + 1), budget / series$rows))
-  bar <- progress_bar(length(runs)^2)
+# Only two of the `runs` of series have their bases at a time. They are made anew when needed.
+test_all_pairs <- function(step, runs, rows) {
+  bases_of <- function(run) {
+    bases <- step("fit", NULL, c(run, run))
+    with_attributes(bases, dim = c(rows, length(bases) / rows))
+  }
+  bar <- progress_bar(choose(length(runs) + 1, 2))
   on.exit(bar$close())
-  tidy <- garbage_watch(16 * budget)
-  done <- 0
-  report <- function(share) {
-    tidy()
-    bar$reach(done + share)
-  }
-  tile <- function(causes, effects, cosines) {
-    found <- quick_pairs(causes, effects, cosines)
-    found <- redo_doubtful(found, series, causes, effects, budget, report)
-    report(1)
-    done <<- done + 1
-    found
-  }
-  fits <- list()
-  tiles <- base::matrix(list(), length(runs), length(runs))
   for (j in seq_along(runs)) {
-    fits[[j]] <- own_fits(series, runs[[j]], function() report(0))
+    right <- bases_of(runs[[j]])
     for (i in seq_len(j)) {
-      cosines <- matrix_product("crossprod", fits[[i]]$bases, if (i < j) fits[[j]]$bases)
-      tiles[[i, j]] <- tile(fits[[i]], fits[[j]], cosines)
-      if (i < j) {
-        tiles[[j, i]] <- tile(fits[[j]], fits[[i]], t(cosines))
-      }
+      left <- if (i < j) bases_of(runs[[i]]) else right
+      cosines <- matrix_product("crossprod", left, if (i < j) right)
+      step("test", cosines, c(runs[[i]], runs[[j]]))
+      discard(left, cosines)
+      bar$reach(choose(j, 2) + i)
     }
   }
-  lapply(fits, function(fit) discard(fit$bases, fit$residuals))
-  joined <- function(name) {
-    join_and_discard(lapply(seq_along(runs), function(j) {
-      join_and_discard(lapply(tiles[, j], `[[`, name), runs[[j]][2L])
-    }))
-  }
-  ranks <- join_values(lapply(fits, `[[`, "ranks"))
-  list(gain = joined("gain"), added = joined("added"), ranks = ranks)
 }
 
-# list(gain, added, doubtful) for two results of own_fits(), whose bases have these `cosines`.
-quick_pairs <- function(causes, effects, cosines) {
-  shape <- c(length(causes$members), length(effects$members))
-  pairs <- prod(shape)
-  height <- as.double(nrow(cosines))
-  lag <- height / shape[1L]
-  batch <- function(kind, a, b, columns = lag) {
-    run_batch(kind, a, b, as.integer(c(lag, columns, lag, pairs)), NULL)
+# list(arrays, layout), as kiln_series has them. Long series are replaced by the triangle of all
+# their lags, which has the same inner products.
+lagged_series <- function(x, lag, budget) {
+  count <- ncol(x)
+  extents <- c(nrow(x) - lag, count * (lag + 1))
+  values <- widened(x)
+  scales <- gpu(rep(series_scales(values, count), lag + 1))
+  # All series at lag 0, then all at lag 1, and so on.
+  scaled <- function(run) {
+    view_values(values, c(run[2L], count, lag + 1), c(1, nrow(x), -1), run[1L] + lag) *
+      down_rows(scales, run[2L])
   }
-  slices <- function(steps) view_values(cosines, c(lag, lag, shape), c(steps, lag, height * lag))
-  overlap <- batch("multiply", slices(c(1, height)), slices(c(height, 1)))$values
-  # The normal equations of the cause's basis, once the effect's is projected out.
-  gram <- gpu(as.vector(base::diag(lag))) - overlap
-  targets <- with_attributes(matrix_product("crossprod", causes$bases, effects$residuals))
-  factored <- batch("cholesky", gram, NULL)
-  solved <- batch("solve", gram, targets, 1L)
-  by_pair <- function(values) reduce_lanes(values, "sum", pairs)
-  pivots <- view_values(factored$values, c(lag, pairs), c(lag + 1, lag^2))^2
-  explained <- by_pair(solved$values * targets)
-  # A rounding in `gram` reaches `explained` through the squares of the coefficients.
-  is_sound <- by_pair(solved$values^2) <= 1e5 * pmin(explained, 1 - explained) &
-    by_pair(pivots > causes$least_pivots) == lag &
-    !(factored$doubts | solved$doubts)
-  is_wanted <- along_side(effects$is_testable, shape, 2L) &
-    along_side(causes$members, shape, 1L) != along_side(effects$members, shape, 2L)
+  whole <- c(0, extents[1L])
+  means <- reduce_lanes(scaled(whole), "mean", extents[2L])
+  # Far from the origin, the rounding of a mean is large beside the spread.
+  rests <- reduce_lanes(scaled(whole) - down_rows(means, extents[1L]), "mean", extents[2L])
+  sizes <- c(cases = extents[1L], count = count, lag = lag)
+  if (extents[1L] < 16 * extents[2L] || prod(extents) <= budget / 8) {
+    layout <- c(lag, nrow(x), -1, rows = extents[1L], sizes)
+    return(list(arrays = list(values, scales, means, rests), layout = layout))
+  }
+  centred <- function(run) scaled(run) - down_rows(means, run[2L]) - down_rows(rests, run[2L])
   list(
-    gain = stored(explained / (1 - explained)),
-    added = stored(along_side(causes$ranks, shape, 1L) * is_wanted),
-    doubtful = which_values(is_wanted & (is.na(is_sound) | !is_sound))
+    arrays = list(triangle_by_panels(centred, extents, budget), NULL, means, NULL),
+    layout = c(0, extents[2L], extents[2L] * count, rows = extents[2L], sizes)
   )
 }
 
-# `found` with its doubtful pairs put right. `report` is told what share of them is done.
-redo_doubtful <- function(found, series, causes, effects, budget, report) {
-  total <- length(found$doubtful)
-  if (total == 0L) {
-    return(found)
+# Powers of two under which no square of a series overflows or underflows.
+series_scales <- function(values, count) {
+  largest <- host_vector(reduce_lanes(abs(values), "max", count))
+  if (!all(is.finite(largest))) {
+    text <- "`x` must have no missing or infinite values, but column %d has."
+    stop_kiln("argument", sprintf(text, base::which(!is.finite(largest))[1L]))
   }
-  height <- length(causes$members)
-  redone <- lapply(even_runs(total, budget / series$rows / (series$lag + 1)), function(run) {
-    report(run[1L] / total)
-    places <- view_values(found$doubtful, run[2L], 1, run[1L]) - 1
-    members <- gather_values(causes$members, places %% height + 1)
-    stable_pairs(series, members, effects, places %/% height)
-  })
-  sapply(c("gain", "added"), simplify = FALSE, function(name) {
-    values <- join_values(lapply(redone, `[[`, name))
-    assign_values(found[[name]], found$doubtful, values, may_repeat = FALSE)
-  })
-}
-
-# list(gain, added) for pairs: each of these `members` of the series, with the one at its place
-# among the `effects`. Both count from 0.
-stable_pairs <- function(series, members, effects, places) {
-  lags <- seq_len(series$lag)
-  columns <- function(x, numbers) stored(with_attributes(columns_at(x, numbers)))
-  basis <- lapply(lags, function(k) columns(effects$bases, places * series$lag + (k - 1)))
-  on.exit(do.call(discard, basis))
-  added <- 0L
-  for (k in lags) {
-    window <- series$window(members, k)
-    part <- orthogonal_part(window$columns, basis, window$floors)
-    basis <- c(basis, list(part$unit))
-    added <- added + (part$length > 0)
-  }
-  floors <- gather_values(effects$residual_floors, places + 1)
-  part <- orthogonal_part(columns(effects$residuals, places), basis[-lags], floors)
-  explained <- Reduce(`+`, lapply(part$inside, `^`, 2))
-  list(gain = stored(explained / part$length^2), added = stored(added))
+  column_scales(largest)
 }

@@ -24,12 +24,12 @@ observation_matrix <- function(x, name) {
 
 # The triangle of a QR decomposition of a finite, tall matrix with these `extents`, whose rows come
 # from `rows_at(run)`. Each column keeps its own digits, whatever the sizes of the others.
-triangle_by_panels <- function(rows_at, extents, budget = values_per_block(prod(extents))) {
+triangle_by_panels <- function(rows_at, extents, budget = values_per_block(4 * prod(extents))) {
   order <- extents[2L]
-  runs <- even_runs(extents[1L], max(budget / order, 16 * order))
+  runs <- aligned_runs(extents[1L], max(budget / order, 4 * order))
   bar <- progress_bar(length(runs))
   on.exit(bar$close())
-  tidy <- garbage_watch(16 * budget)
+  tidy <- garbage_watch(4 * budget)
   r <- NULL
   for (i in seq_along(runs)) {
     panel <- join_values(c(if (i > 1L) list(r), list(rows_at(runs[[i]]))), order)
@@ -37,7 +37,7 @@ triangle_by_panels <- function(rows_at, extents, budget = values_per_block(prod(
     found <- if (repays_cholesky(panel)) cholesky_basis(panel, skips_top = FALSE)
     found <- found %||% factor_by_reflectors(panel, 0) %||% stop_not_finite_input()
     r <- stored(found[["r"]] %||% r_rows(found$qr, order))
-    discard(found$basis, found$qr)
+    discard(panel, found$basis, found$qr)
     tidy()
     bar$reach(i)
   }

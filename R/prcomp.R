@@ -149,12 +149,23 @@ principal_axes <- function(x, used, count) {
 
 dense_scores <- function(x, used, rotation) {
   weights <- with_attributes(gpu(rotation), dim = dim(rotation))
-  pieces <- lapply(even_runs(nrow(x), values_per_block(length(x)) / ncol(x)), function(run) {
+  count <- ncol(rotation)
+  runs <- aligned_runs(nrow(x), values_per_block(4 * length(x)) / ncol(x))
+  scores_at <- function(run) {
     panel <- with_attributes(standardised_rows(x, used, run), dim = c(run[2L], ncol(x)))
     on.exit(discard(panel))
     matrix_product("%*%", panel, weights)
+  }
+  if (length(runs) == 1L) {
+    return(labelled_scores(scores_at(runs[[1L]]), x, rotation))
+  }
+  scores <- stored(recycle_values(0, as.double(nrow(x)) * count))
+  each_with_progress(runs, function(run) {
+    piece <- scores_at(run)
+    overwrite(scores, as_layout(c(run[2L], count), c(1, nrow(x)), run[1L]), piece)
+    discard(piece)
   })
-  labelled_scores(join_and_discard(pieces, ncol(rotation)), x, rotation)
+  labelled_scores(scores, x, rotation)
 }
 
 labelled_scores <- function(scores, x, rotation) {

@@ -24,6 +24,10 @@ rank_lanes <- function(x, lanes, ties.method = "average", na.last = TRUE) {
   x <- with_attributes(x)
   keys <- if (ties.method == "random") list(x, tie_breakers(x)) else list(x)
   positions <- order_by_keys(keys, lanes, FALSE, !isFALSE(na.last))
+  ranks_in_order(x, positions, lanes, ties.method, na.last)
+}
+
+ranks_in_order <- function(x, positions, lanes, ties.method, na.last) {
   ties <- c(average = 0L, first = 1L, random = 1L, last = 2L, max = 3L, min = 4L)[[ties.method]]
   with_attributes(.Call(ffi_rank, x, positions, lanes, ties, identical(na.last, "keep")))
 }

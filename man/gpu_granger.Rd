@@ -31,7 +31,7 @@ gpu_granger(x, lag = 1L)
 
   All pairs come from products of orthonormal bases of the lags, in double precision. A pair
   that would lose more than five digits that way is redone by orthogonalisation, which is slower.
-  The bases take up to \code{lag + 1} times the memory of \code{x} in double precision.
+  The bases are made for a few series at a time, and never held whole.
 
   The p-values are not adjusted for the number of tests: see \code{\link[stats]{p.adjust}}. The F
   distribution assumes stationary series.

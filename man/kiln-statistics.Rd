@@ -31,7 +31,8 @@
   A correlation within a few roundings of 1 or -1 becomes exactly that. It stays right for values
   beyond \code{1e154} and below \code{1e-154}, where stats' squares leave the range. Unlike stats in
   R 4.2, kiln takes one column for pairwise ranks, and does not warn of a zero standard deviation for
-  Kendall's correlation of a column with \code{NA}.
+  Kendall's correlation of a column with \code{NA}. Under the pairwise rule a constant column gives
+  \code{NA} however long it is, where stats can round its mean and give noise.
 }
 \section{Distances}{
   The result of \code{dist()} is a gpuarray of class \code{"dist"}, and holds one triangle. Its

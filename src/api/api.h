@@ -54,6 +54,9 @@ SEXP kiln_handle_on(kiln_device *device, SEXP x);
 SEXP kiln_device_handle(SEXP x);
 /* The same with float32 as it is. */
 SEXP kiln_held_handle(SEXP x);
+/* Fills `nodes` from a list of arrays, as kiln_device_handle() has them, with null for NULL.
+ * Returns their handles, which the caller protects. */
+SEXP kiln_nodes_of(SEXP arrays, kiln_node **nodes);
 SEXP kiln_converted(SEXP handle, kiln_type type);
 /* Whether `x` is a number of R's own, which does not promote a float32 array. */
 bool kiln_is_plain_scalar(SEXP x);

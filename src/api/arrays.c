@@ -198,3 +198,14 @@ SEXP ffi_is_gpu(SEXP x) { return Rf_ScalarLogical(Rf_inherits(x, "gpuarray")); }
 SEXP ffi_is_operand(SEXP x) { return Rf_ScalarLogical(kiln_is_operand(x)); }
 
 SEXP ffi_is_resident(SEXP x) { return Rf_ScalarLogical(kiln_resident_handle(x) != R_NilValue); }
+
+SEXP kiln_nodes_of(SEXP arrays, kiln_node **nodes) {
+  SEXP handles = PROTECT(Rf_allocVector(VECSXP, XLENGTH(arrays)));
+  for (R_xlen_t k = 0; k < XLENGTH(arrays); k++) {
+    SEXP array = VECTOR_ELT(arrays, k);
+    if (array != R_NilValue) SET_VECTOR_ELT(handles, k, kiln_device_handle(array));
+    nodes[k] = array != R_NilValue ? kiln_node_of(VECTOR_ELT(handles, k)) : NULL;
+  }
+  UNPROTECT(1);
+  return handles;
+}

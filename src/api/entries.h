@@ -34,6 +34,7 @@
   X(ffi_which, 2)                                                                                  \
   X(ffi_join, 2)                                                                                   \
   X(ffi_assign, 4)                                                                                 \
+  X(ffi_overwrite, 3)                                                                              \
   X(ffi_sort, 5)                                                                                   \
   X(ffi_rank, 5)                                                                                   \
   X(ffi_count_breaks, 3)                                                                           \
@@ -54,6 +55,10 @@
   X(ffi_statistic, 3)                                                                              \
   X(ffi_function_name, 2)                                                                          \
   X(ffi_product, 4)                                                                                \
+  X(ffi_add_products, 2)                                                                           \
+  X(ffi_comoments, 6)                                                                              \
+  X(ffi_granger, 4)                                                                                \
+  X(ffi_spline_weights, 2)                                                                         \
   X(ffi_factor_lu, 3)                                                                              \
   X(ffi_cholesky, 2)                                                                               \
   X(ffi_solve_triangle, 4)                                                                         \

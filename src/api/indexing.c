@@ -143,3 +143,27 @@ SEXP ffi_assign(SEXP x, SEXP where, SEXP values, SEXP may_repeat) {
   UNPROTECT(3);
   return kiln_settle(out);
 }
+
+static kiln_status overwrite(void *arguments, kiln_node **result) {
+  (void)result;
+  const assign_job *job = arguments;
+  return kiln_overwrite(job->target, job->places, job->values);
+}
+
+/* Changes an array that R code has made for itself, and that the host has never read. `where` is a
+ * layout of at most two extents, or positions. `values` has the type of `x`, and one for each
+ * place. */
+SEXP ffi_overwrite(SEXP x, SEXP where, SEXP values) {
+  kiln_map map;
+  assign_job job = {0};
+  const bool is_layout = TYPEOF(where) == VECSXP;
+  if (is_layout && !kiln_map_of(where, &map, &job.count))
+    kiln_stop("size", "No map has this shape.");
+  job.target = kiln_node_of(PROTECT(kiln_held_handle(x)));
+  job.values = kiln_node_of(PROTECT(kiln_held_handle(values)));
+  SEXP positions = PROTECT(is_layout ? R_NilValue : kiln_device_handle(where));
+  job.places = is_layout ? (kiln_places){&map, NULL} : (kiln_places){NULL, kiln_node_of(positions)};
+  kiln_run(job.target->device, overwrite, &job);
+  UNPROTECT(3);
+  return kiln_settle(R_NilValue);
+}

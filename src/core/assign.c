@@ -68,14 +68,23 @@ static kiln_status assign_in_place(kiln_node *target, kiln_places places, kiln_n
   return kiln_unless_failed(write_at(target, (*result)->data, places, values, may_repeat), result);
 }
 
+static kiln_status compute_for_scatter(kiln_places places, kiln_node *values) {
+  if (places.map != NULL) return KILN_OK;
+  KILN_TRY(kiln_compute(places.positions));
+  return is_one_value(values) ? KILN_OK : kiln_compute(values);
+}
+
+kiln_status kiln_overwrite(kiln_node *target, kiln_places places, kiln_node *values) {
+  KILN_TRY(kiln_compute(target));
+  KILN_TRY(compute_for_scatter(places, values));
+  return write_at(target, target->data, places, values, false);
+}
+
 kiln_status kiln_assign(kiln_node *target, kiln_places places, kiln_node *values, bool may_repeat,
                         kiln_node **result) {
   size_t record_bytes = kiln_node_bytes(values);
-  if (places.map == NULL) {
-    KILN_TRY(kiln_compute(places.positions));
-    if (!is_one_value(values)) KILN_TRY(kiln_compute(values));
-    record_bytes += kiln_node_bytes(places.positions);
-  }
+  KILN_TRY(compute_for_scatter(places, values));
+  if (places.map == NULL) record_bytes += kiln_node_bytes(places.positions);
   if (record_bytes < LEAST_RECORD_BYTES) record_bytes = LEAST_RECORD_BYTES;
   const size_t bytes = kiln_node_bytes(target), undo_bytes = target->undo_bytes + record_bytes;
   const bool is_small = record_bytes <= bytes / 2;

@@ -9,6 +9,9 @@
 kiln_status kiln_assign(kiln_node *target, kiln_places places, kiln_node *values, bool may_repeat,
                         kiln_node **result);
 
+/* The same in the memory of `target`, whose old values nothing else may need. No place repeats. */
+kiln_status kiln_overwrite(kiln_node *target, kiln_places places, kiln_node *values);
+
 /* Makes an old version of an array stored again. */
 kiln_status kiln_restore(kiln_node *node);
 

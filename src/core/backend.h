@@ -26,6 +26,8 @@ typedef struct kiln_centre_task kiln_centre_task;
 typedef struct kiln_merge_task kiln_merge_task;
 typedef struct kiln_gram_task kiln_gram_task;
 typedef struct kiln_comoment_task kiln_comoment_task;
+typedef struct kiln_granger_task kiln_granger_task;
+typedef struct kiln_spline_task kiln_spline_task;
 
 /* A pass reports its warnings by setting bits in one of the device's flag words. Word 0 is never
  * read. */
@@ -39,7 +41,12 @@ typedef struct {
   int32_t rows, columns, inner;
   bool transpose_a, transpose_b;
   bool is_symmetric; /* One operand is the other's transpose: `out` must be exactly symmetric. */
+  /* These two are for a result of more than KILN_LARGE_PRODUCT values, with no short side. */
+  bool adds;         /* To what `out` holds. */
+  bool skips_mirror; /* Only the upper triangle of a symmetric result counts. */
 } kiln_product;
+
+enum { KILN_LARGE_PRODUCT = 1 << 21, KILN_SHORT_SIDE = 16 };
 
 /* out[positions[i]] = values[i], counting positions from 1. An NA position writes nothing. */
 typedef struct {
@@ -120,6 +127,8 @@ typedef struct {
   kiln_status (*agglomerate)(kiln_device *device, const kiln_merge_task *task);
   kiln_status (*weighted_gram)(kiln_device *device, const kiln_gram_task *task);
   kiln_status (*comoments)(kiln_device *device, const kiln_comoment_task *task);
+  kiln_status (*granger)(kiln_device *device, const kiln_granger_task *task);
+  kiln_status (*weigh_by_splines)(kiln_device *device, const kiln_spline_task *task);
   /* Finishes all queued work, and adds the bits that it set to device->flags. */
   kiln_status (*wait)(kiln_device *device);
 } kiln_backend;

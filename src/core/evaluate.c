@@ -76,6 +76,14 @@ kiln_status kiln_compute(kiln_node *node) {
   return KILN_OK;
 }
 
+kiln_status kiln_compute_all(kiln_node *const *nodes, int count, void **data) {
+  for (int k = 0; k < count; k++) {
+    if (nodes[k] != NULL) KILN_TRY(kiln_compute(nodes[k]));
+    data[k] = nodes[k] != NULL ? nodes[k]->data : NULL;
+  }
+  return KILN_OK;
+}
+
 static kiln_status plan_unstored(kiln_node *node, bool never_store_it) {
   for (;;) {
     kiln_node *needed = kiln_make_plan(node, never_store_it, &plan);

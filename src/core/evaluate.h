@@ -7,6 +7,9 @@
 /* Makes a node stored. The device may still be working on return. */
 kiln_status kiln_compute(kiln_node *node);
 
+/* The same for several, of which any may be null. Gives the memory of each, or null. */
+kiln_status kiln_compute_all(kiln_node *const *nodes, int count, void **data);
+
 /* Computes a node into other device memory, through `target` if that is not null, and leaves it
  * lazy. Only a float32 node can be written as float32, and as nothing else. */
 kiln_status kiln_write(kiln_node *node, void *out, kiln_type type, const kiln_map *target);

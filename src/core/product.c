@@ -62,7 +62,7 @@ static kiln_status inner_product(kiln_node *a, kiln_node *b, kiln_node **result)
 }
 
 static kiln_status multiply_stored(kiln_node *a, kiln_node *b, const kiln_product_shape *shape,
-                                   kiln_node *out) {
+                                   bool adds, bool skips_mirror, kiln_node *out) {
   KILN_TRY(kiln_compute(a));
   KILN_TRY(kiln_compute(b));
   const kiln_product product = {.a = a->data,
@@ -75,7 +75,9 @@ static kiln_status multiply_stored(kiln_node *a, kiln_node *b, const kiln_produc
                                 .transpose_a = shape->transpose_a,
                                 .transpose_b = shape->transpose_b,
                                 .is_symmetric = a == b && shape->rows == shape->columns &&
-                                                shape->transpose_a != shape->transpose_b};
+                                                shape->transpose_a != shape->transpose_b,
+                                .adds = adds,
+                                .skips_mirror = skips_mirror};
   const double bytes =
       (double)(kiln_node_bytes(a) + (a == b ? 0 : kiln_node_bytes(b)) + kiln_node_bytes(out));
   const double started_at = kiln_now();
@@ -109,10 +111,40 @@ kiln_status kiln_multiply(kiln_node *a, kiln_node *b, kiln_product_shape shape, 
   kiln_status status = kiln_convert(a, type, &left);
   if (status == KILN_OK) status = kiln_convert(a == b ? left : b, type, &right);
   if (status == KILN_OK) status = kiln_new_stored(a->device, type, length, &out);
-  if (status == KILN_OK) status = multiply_stored(left, right, &shape, out);
+  if (status == KILN_OK) status = multiply_stored(left, right, &shape, false, false, out);
   if (status == KILN_OK) *result = kiln_retain(out);
   kiln_drop(left);
   kiln_drop(right);
   kiln_drop(out);
   return status;
+}
+
+/* The routes for small results cannot add to one, so their term is made apart. */
+static kiln_status add_small_product(kiln_node *total, kiln_node *a, kiln_node *b,
+                                     kiln_product_shape shape) {
+  kiln_node *terms[KILN_MAX_ARITY] = {total}, *sum = NULL;
+  kiln_status status = kiln_multiply(a, b, shape, false, &terms[1]);
+  if (status == KILN_OK) status = kiln_apply(KILN_OP_add, terms, total->length, &sum);
+  if (status == KILN_OK) status = kiln_write(sum, total->data, KILN_DOUBLE, NULL);
+  kiln_drop(terms[1]);
+  kiln_drop(sum);
+  return status;
+}
+
+kiln_status kiln_add_column_products(kiln_node *total, kiln_node *a, kiln_node *b, int64_t rows,
+                                     kiln_node **result) {
+  const bool is_self = b == NULL;
+  if (is_self) b = a;
+  const kiln_product_shape shape = {a->length / rows, b->length / rows, rows, true, false};
+  const bool is_large = shape.rows * shape.columns > KILN_LARGE_PRODUCT &&
+                        kiln_min(shape.rows, shape.columns) > KILN_SHORT_SIDE;
+  if (total != NULL) {
+    *result = kiln_retain(total);
+    return kiln_unless_failed(is_large ? multiply_stored(a, b, &shape, true, is_self, total)
+                                       : add_small_product(total, a, b, shape),
+                              result);
+  }
+  if (!is_large) return kiln_multiply(a, b, shape, false, result);
+  KILN_TRY(kiln_new_stored(a->device, KILN_DOUBLE, shape.rows * shape.columns, result));
+  return kiln_unless_failed(multiply_stored(a, b, &shape, false, is_self, *result), result);
 }

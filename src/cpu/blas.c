@@ -25,19 +25,20 @@ kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product) 
   const int a_rows = product->transpose_a ? inner : rows;
   const int b_rows = product->transpose_b ? columns : inner;
   const double *a = product->a, *b = product->b;
+  const double *kept = product->adds ? &one : &zero;
   double *out = product->out;
   if (product->is_symmetric &&
       /* The reference dsyrk skips zeros in this form, and with them 0 * NaN. */
       (product->transpose_a || all_finite(a, (int64_t)rows * inner))) {
     F77_CALL(dsyrk)
-    ("U", flag(product->transpose_a), &rows, &inner, &one, a, &a_rows, &zero, out,
+    ("U", flag(product->transpose_a), &rows, &inner, &one, a, &a_rows, kept, out,
      &rows FCONE FCONE);
   } else {
     F77_CALL(dgemm)
     (flag(product->transpose_a), flag(product->transpose_b), &rows, &columns, &inner, &one, a,
-     &a_rows, b, &b_rows, &zero, out, &rows FCONE FCONE);
+     &a_rows, b, &b_rows, kept, out, &rows FCONE FCONE);
   }
-  if (product->is_symmetric) kiln_cpu_mirror_upper_triangle(out, rows);
+  if (product->is_symmetric && !product->skips_mirror) kiln_cpu_mirror_upper_triangle(out, rows);
   kiln_note_blas_call((double)rows * columns * inner);
   return KILN_OK;
 }

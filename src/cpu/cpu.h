@@ -44,6 +44,9 @@ kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *t
 kiln_status kiln_cpu_agglomerate(kiln_device *device, const kiln_merge_task *task);
 kiln_status kiln_cpu_weighted_gram(kiln_device *device, const kiln_gram_task *task);
 kiln_status kiln_cpu_comoments(kiln_device *device, const kiln_comoment_task *task);
+kiln_status kiln_cpu_compare_ranks(kiln_device *device, const kiln_comoment_task *task);
+kiln_status kiln_cpu_granger(kiln_device *device, const kiln_granger_task *task);
+kiln_status kiln_cpu_weigh_by_splines(kiln_device *device, const kiln_spline_task *task);
 kiln_status kiln_cpu_batch(kiln_device *device, const kiln_batch *task);
 kiln_status kiln_cpu_multiply(kiln_device *device, const kiln_product *product);
 /* A product that has one column. */

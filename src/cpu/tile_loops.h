@@ -2,7 +2,14 @@
 #include "cpu/tiles.h"
 #include "cpu/vectors.h"
 
+#include "cpu/comoment_loops.h"
+#include "cpu/kendall_loops.h"
+
 const kiln_tiles KILN_TILES = {
     .rows = KILN_TILE_ROWS,
     .columns = KILN_ACROSS,
+    .deviate = deviate,
+    .share_gaps = share_gaps,
+    .add_comoments = add_comoments,
+    .kendall = kendall,
 };

@@ -82,6 +82,9 @@ kiln_status kiln_cuda_seek_centres(kiln_device *device, const kiln_centre_task *
 kiln_status kiln_cuda_agglomerate(kiln_device *device, const kiln_merge_task *task);
 kiln_status kiln_cuda_weighted_gram(kiln_device *device, const kiln_gram_task *task);
 kiln_status kiln_cuda_comoments(kiln_device *device, const kiln_comoment_task *task);
+kiln_status kiln_cuda_compare_ranks(kiln_device *device, const kiln_comoment_task *task);
+kiln_status kiln_cuda_granger(kiln_device *device, const kiln_granger_task *task);
+kiln_status kiln_cuda_weigh_by_splines(kiln_device *device, const kiln_spline_task *task);
 kiln_status kiln_cuda_batch(kiln_device *device, const kiln_batch *task);
 kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product);
 

@@ -10,7 +10,14 @@ with_replaced <- function(name, replacement, code) {
 
 with_small_blocks <- function(code) with_replaced("values_per_block", function(count) 24, code)
 
+with_short_runs <- function(code) with_replaced("rows_between_interrupts", function() 1, code)
+
 with_holes <- function(x, share = 0.2) replace(x, stats::runif(length(x)) < share, NA)
+
+tied_columns <- function(rows) {
+  x <- random_matrix(rows, 4L)
+  cbind(x[, 1L], round(x[, 1L] + x[, 2L]), round(3 * x[, 3L]), x[, 4L] > 0)
+}
 
 # Each kind of column that needs care, and two that do not.
 flawed_columns <- function() {
@@ -43,7 +50,7 @@ statistic_difference <- function(got, want, tolerance, unit) {
 # be one of kiln's, in the same words.
 expect_like_stats <- function(name, cases, on_device = 1L, tolerance = 1e-14, unit = 1) {
   problems <- unlist(lapply(cases, function(arguments) {
-    label <- strtrim(deparse1(rev(arguments)), 200L)
+    label <- strtrim(deparse(rev(arguments), 500L, nlines = 1L), 200L)
     want <- outcome(do.call(getExportedValue("stats", name), arguments))
     arguments[on_device] <- lapply(arguments[on_device], gpu)
     got <- outcome(do.call(getExportedValue("kiln", name), arguments))

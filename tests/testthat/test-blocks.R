@@ -14,9 +14,17 @@ test_that("parts whose making fails are not made again", {
   expect_identical(tries, 1L)
 })
 
-test_backends("a sum over blocks tells the caller's own report", {
-  told <- integer()
-  totals <- sum_over(1:3, function(i) list(gpu(c(i, 1))), function(i) told <<- c(told, i))
-  expect_base(totals[[1L]], c(6, 3))
-  expect_identical(told, 2:3)
+test_that("aligned runs start at multiples of their unit", {
+  expect_identical(aligned_runs(11, 5), list(c(0, 4), c(4, 4), c(8, 3)))
+  expect_identical(aligned_runs(20, 1, 16), list(c(0, 16), c(16, 4)))
+})
+
+test_backends("an array is overwritten where it lies, by a layout or by positions", {
+  x <- stored(recycle_values(0, 1e5))
+  extra <- peak_bytes({
+    overwrite(x, as_layout(c(2, 2), c(1, 4), 1), gpu(c(1, 2, 3, 4)))
+    overwrite(x, gpu(c(8, 1)), gpu(c(5, 6)))
+  })
+  expect_base(x[1:9], c(6, 1, 2, 0, 0, 3, 4, 5, 0))
+  expect_lt(extra, 1e3)
 })

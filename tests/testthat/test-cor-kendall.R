@@ -4,11 +4,6 @@ by_each_route <- function(check) {
   }
 }
 
-tied_columns <- function(rows) {
-  x <- random_matrix(rows, 4L)
-  cbind(x[, 1L], round(x[, 1L] + x[, 2L]), round(3 * x[, 3L]), x[, 4L] > 0)
-}
-
 test_backends("both routes give tau-b and stats' covariance, at any length", {
   set.seed(1L)
   sets <- lapply(c(2L, 3L, 8L, 9L, 16L, 37L, 130L), tied_columns)
@@ -49,8 +44,24 @@ test_backends("long columns are sorted, and their counts pass the range of integ
   expect_equal(cor(gpu(a), b, method = "kendall"), stats::cor(a, b), tolerance = 1e-14)
 })
 
+test_backends("sorted scores are those of a table of counts, with gaps and ties in both columns", {
+  set.seed(4L)
+  for (rows in c(289L, 4608L, 4609L, if (!is_quick()) c(14000L, 70001L))) {
+    a <- with_holes(sample(300L, rows, TRUE), 0.1)
+    b <- with_holes(a %/% 9L + sample(40L, rows, TRUE), 0.1)
+    counts <- base::table(a, b) + 0
+    signs <- function(count) sign(base::outer(seq_len(count), seq_len(count), `-`))
+    score <- sum(counts * (signs(nrow(counts)) %*% counts %*% t(signs(ncol(counts)))))
+    untied <- function(totals) sum(totals)^2 - sum(totals^2)
+    want <- score / sqrt(untied(base::rowSums(counts)) * untied(base::colSums(counts)))
+    expect_identical(cov(gpu(a), b, "complete", "kendall"), score)
+    got <- host(cor(gpu(cbind(a, b, a)), use = "pairwise", method = "kendall"))
+    expect_equal(got[c(2L, 6L, 3L)], c(want, want, 1), tolerance = 1e-14)
+  }
+})
+
 test_that("many short columns take products, and few long ones do not", {
   shaped <- function(rows, columns) structure(seq_len(rows * columns), dim = c(rows, columns))
-  expect_true(prefers_signs(shaped(200, 500), NULL, 1))
-  expect_false(prefers_signs(shaped(1e4, 5), NULL, 1))
+  expect_true(prefers_signs(shaped(200, 500), NULL))
+  expect_false(prefers_signs(shaped(1e4, 5), NULL))
 })

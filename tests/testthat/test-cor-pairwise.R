@@ -61,10 +61,41 @@ test_backends("ordinary pairs are not redone", {
   with_replaced("paired_pearson", refuse, expect_s3_class(cov(x, use = "pairwise"), "gpuarray"))
 })
 
-test_backends("the diagonal is 1 however the products round", {
+test_backends("tiles, their edges, chunks of rows and runs of columns give stats' answers", {
   set.seed(5L)
-  x <- gpu(with_holes(random_matrix(200L, 4L)))
-  exact <- column_products
-  rounding <- function(x, y = NULL) exact(x, y) * if (is.null(y)) 1 - 2^-48 else 1
-  with_replaced("column_products", rounding, expect_exact_correlations(cor(x, use = "pairwise")))
+  shapes <- list(c(9L, 33L), c(523L, 17L), c(9001L, 3L), c(9001L, 9L), c(8300L, 20L))
+  for (shape in shapes[if (is_quick()) 1:4 else TRUE]) {
+    x <- with_holes(random_matrix(shape[1L], shape[2L]), 0.05)
+    whole <- array(as.integer(round(9 * x)), shape)
+    cases <- cases_of(list(x, whole), list(NULL, x[, -1L]), list("pairwise"))
+    expect_like_stats("cor", cases)
+    expect_like_stats("cov", cases[1:2], unit = 81)
+    with_short_runs(expect_like_stats("cor", cases))
+    expect_exact_correlations(cor(gpu(x), use = "pairwise"))
+  }
+})
+
+test_backends("ranks among common rows are right at the edges of tiles and of merges", {
+  set.seed(6L)
+  for (rows in c(10L, 287L, 289L, 4608L, 4609L, if (!is_quick()) c(14000L, 23041L))) {
+    x <- with_holes(tied_columns(rows), 0.1)
+    cases <- cases_of(list(x), list(NULL, x[, 2:3]), list("pairwise"), list("spearman"))
+    expect_like_stats("cor", cases)
+    with_short_runs(expect_like_stats("cor", cases[1L]))
+  }
+})
+
+test_that("each instruction set gives stats' answers, and each thread count the same bits", {
+  with_executor("cpu", {
+    set.seed(7L)
+    usual <- current_device()
+    x <- with_holes(tied_columns(301L), 0.1)
+    cases <- cases_of(list(x), list(NULL), list("pairwise", "complete"), list("pearson", "kendall"))
+    for (simd in c("baseline", "avx2", "avx512")) {
+      with_setting("simd", simd, usual$simd, expect_like_stats("cor", cases))
+    }
+    long <- gpu(with_holes(random_matrix(70000L, 5L)))
+    run <- function() host(cor(long, use = "pairwise"))
+    expect_identical(with_setting("threads", 1L, usual$threads, run()), run())
+  })
 })

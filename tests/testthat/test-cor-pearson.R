@@ -1,5 +1,5 @@
-# Wide, tall, and long enough for the product to read the columns where they lie.
-pearson_shapes <- list(c(7L, 40L), c(60L, 5L), c(5000L, 3L))
+# Wide, narrow, and long enough for the product to read the columns where they lie.
+pearson_shapes <- list(c(7L, 40L), c(60L, 5L), c(5000L, 3L), c(4100L, 17L))
 
 test_backends("data far from the origin keeps its digits", {
   set.seed(1L)
@@ -47,9 +47,58 @@ test_backends("the input is read few times, and the result once", {
   set.seed(4L)
   count_passes <- function(expr, bytes) sum(events_of("kernel", gpu_sync(expr))$bytes >= bytes)
   tall <- gpu(random_matrix(5000L, 4L))
-  expect_identical(count_passes(cor(tall), 8 * 5000), 2L)
+  expect_identical(count_passes(cor(tall), 8 * 5000), 1L)
+  expect_identical(count_passes(cor(gpu(random_matrix(5000L, 20L))), 8 * 5000), 2L)
   wide <- gpu(random_matrix(10L, 300L))
   expect_identical(count_passes(cor(wide), 8 * 3000), 4L)
   long <- gpu(stats::rnorm(5000L))
-  expect_identical(count_passes(cor(long, long), 8 * 5000), 3L)
+  expect_identical(count_passes(cor(long, long), 8 * 5000), 1L)
+})
+
+test_backends("blocks of rows add up, for all rows and for the complete ones", {
+  set.seed(5L)
+  x <- random_matrix(41L, 18L) + 5
+  holed <- with_holes(x, 0.02)
+  methods <- list("pearson", "spearman")
+  cases <- cases_of(list(x, holed), list(NULL, x[, 1L], holed[, 1:3]), list("complete"), methods)
+  with_small_blocks({
+    expect_like_stats("cor", cases)
+    expect_like_stats("cov", cases, unit = 100)
+    expect_like_stats("cov.wt", list(list(x, stats::runif(41L)), list(x, center = FALSE)))
+  })
+})
+
+test_backends("a large result is added up in place, and mirrored once", {
+  set.seed(6L)
+  x <- random_matrix(6L, 1500L) + 5
+  x[, 700L] <- 2
+  x[1L, 1499L] <- NA
+  with_replaced("values_per_block", function(count) 4000, {
+    for (y in list(NULL, x[, -1L])) {
+      expect_warning(got <- host(cor(gpu(x), y)), "standard deviation is zero")
+      want <- suppressWarnings(stats::cor(x, y))
+      expect_true(identical(is.na(got), is.na(want)))
+      expect_lt(max(abs(got - want), na.rm = TRUE), 1e-14)
+    }
+  })
+  # One array on both sides is a symmetric product, but not a symmetric request.
+  near <- gpu(random_matrix(1450L, 1450L))
+  expect_lt(max(abs(cov(near, near) - cov(near))), 1e-14)
+})
+
+test_backends("a flaw that the first look at narrow columns misses is still found", {
+  set.seed(7L)
+  x <- random_matrix(3000L, 3L)
+  spoiled <- lapply(c(NA, NaN, Inf, 1e12), function(value) replace(x, 3002L, value))
+  cases <- cases_of(
+    spoiled,
+    list(NULL, x[, 1:2]),
+    list("everything", "complete", "pair", "all.obs")
+  )
+  expect_like_stats("cor", cases)
+  # Columns that are constant over the complete rows alone.
+  x[, 1L] <- seq_len(3000L) %% 5 == 0
+  x[x[, 1L] == 1, 2L] <- NA
+  expect_like_stats("cor", list(list(x, NULL, "complete"), list(x, NULL, "pairwise")))
+  expect_like_stats("cov", list(list(cbind(x[, 3L], 0.1, 1e308, -1e-310))), unit = 0)
 })

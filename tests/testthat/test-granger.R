@@ -107,6 +107,14 @@ test_backends("blocks of pairs and panels of rows change nothing", {
   }
 })
 
+test_backends("only pairs that would lose digits are redone", {
+  set.seed(6L)
+  x <- random_walks(200L, 4L)
+  was_redone <- function(x) "granger stable tests" %in% events_of("kernel", gpu_granger(x, 3L))$name
+  expect_false(was_redone(x))
+  expect_true(was_redone(cbind(x, 2 * x[, 1L])))
+})
+
 test_backends("bad input is refused", {
   x <- base::matrix(sin(1:40), 20L)
   for (value in c(NA, NaN, Inf)) {

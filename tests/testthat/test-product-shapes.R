@@ -58,3 +58,22 @@ test_backends("NA, NaN and Inf in the last row pass through long and thin produc
     expect_exact(gpu(x) %*% 0:1, x %*% 0:1, special)
   }
 })
+
+test_that("a symmetric result of a large order is put together from squares", {
+  skip_if(is_quick())
+  with_executor("interpreter", {
+    set.seed(9L)
+    # Whole numbers make each product exact, in both precisions.
+    plain <- base::matrix(sample(-9:9, 5L * 8517L, TRUE) + 0, 5L)
+    for (type in c("double", "float32")) {
+      x <- gpu(plain, type)
+      turned <- gpu(t(plain), type)
+      want <- turned %*% x
+      expect_true(all(crossprod(x) == want))
+      expect_true(all(tcrossprod(turned) == want))
+    }
+    x <- gpu(plain)
+    twice <- sum_of_products(1:2, function(block) list(x + 0))
+    expect_true(all(twice == 2 * want | compare_indices(dim(want), `>`)))
+  })
+})
