@@ -13,6 +13,9 @@ cases <- list(
   list(c(1e6, 10), quote(cor(holed, use = "pairwise"))),
   list(c(1e4, 200), quote(cor(x, method = "spearman"))),
   list(c(200, 100), quote(cor(x, method = "kendall"))),
+  list(c(1e6, 10), quote(cor(holed, use = "complete"))),
+  list(c(1000, 60), quote(cor(holed, use = "pairwise", method = "spearman"))),
+  list(c(2000, 10), quote(cor(x, method = "kendall"))),
   list(c(4000, 100), quote(dist(x))),
   list(c(6000, 4), quote(dist(x))),
   list(c(3000, 100), quote(dist(x, "manhattan"))),
@@ -48,8 +51,11 @@ time_case <- function(extents, call) {
   }
   input <- in_use()
   kept <- new.env()
+  .Call(kiln:::ffi_take_peak)
   extra <- peak_extra_mb(function() kept$result <- gpu_sync(run(held, globalenv())))
-  memory <- c(input, in_use() - input, if (gpu_backend() == "cpu") input + extra else NA)
+  # On the CPU, R's own vectors and BLAS's buffers count too.
+  peak <- if (gpu_backend() == "cpu") input + extra else .Call(kiln:::ffi_take_peak) / 1e6
+  memory <- c(input, in_use() - input, peak)
   kept$result <- NULL
   time_of <- function(data, home) {
     gc() # Or the last result's memory could not be used again.

@@ -34,6 +34,7 @@
   X(ffi_which, 2)                                                                                  \
   X(ffi_join, 2)                                                                                   \
   X(ffi_assign, 4)                                                                                 \
+  X(ffi_overwrite, 3)                                                                              \
   X(ffi_sort, 5)                                                                                   \
   X(ffi_rank, 5)                                                                                   \
   X(ffi_count_breaks, 3)                                                                           \
@@ -60,6 +61,10 @@
   X(ffi_neighbours, 7)                                                                             \
   X(ffi_function_name, 2)                                                                          \
   X(ffi_product, 4)                                                                                \
+  X(ffi_add_products, 2)                                                                           \
+  X(ffi_comoments, 6)                                                                              \
+  X(ffi_granger, 4)                                                                                \
+  X(ffi_spline_weights, 2)                                                                         \
   X(ffi_factor_lu, 3)                                                                              \
   X(ffi_cholesky, 2)                                                                               \
   X(ffi_solve_triangle, 4)                                                                         \
@@ -89,6 +94,7 @@
   X(ffi_quiesce, 0)                                                                                \
   X(ffi_select_device, 1)                                                                          \
   X(ffi_current_device, 0)                                                                         \
+  X(ffi_take_peak, 0)                                                                              \
   X(ffi_cuda_report, 0)                                                                            \
   X(ffi_built_with_cuda, 0)                                                                        \
   X(ffi_tune, 2)                                                                                   \

@@ -4,7 +4,9 @@
 #include "cpu/vectors.h"
 
 #include "cpu/centre_loops.h"
+#include "cpu/comoment_loops.h"
 #include "cpu/distance_loops.h"
+#include "cpu/kendall_loops.h"
 #include "cpu/merge_loops.h"
 
 const kiln_tiles KILN_TILES = {
@@ -17,4 +19,8 @@ const kiln_tiles KILN_TILES = {
     .search_row = search_row,
     .link_rows = link_rows,
     .seek_centres = seek_centres,
+    .deviate = deviate,
+    .share_gaps = share_gaps,
+    .add_comoments = add_comoments,
+    .kendall = kendall,
 };

@@ -86,6 +86,9 @@ bool kiln_cuda_has_slabs(kiln_device *device);
 kiln_status kiln_cuda_weighted_gram(kiln_device *device, const kiln_gram_task *task);
 kiln_status kiln_cuda_multiply_slabs(kiln_device *device, const kiln_slab_product *task);
 kiln_status kiln_cuda_comoments(kiln_device *device, const kiln_comoment_task *task);
+kiln_status kiln_cuda_compare_ranks(kiln_device *device, const kiln_comoment_task *task);
+kiln_status kiln_cuda_granger(kiln_device *device, const kiln_granger_task *task);
+kiln_status kiln_cuda_weigh_by_splines(kiln_device *device, const kiln_spline_task *task);
 kiln_status kiln_cuda_batch(kiln_device *device, const kiln_batch *task);
 kiln_status kiln_cuda_multiply(kiln_device *device, const kiln_product *product);
 
