@@ -5,7 +5,9 @@
 # sum of squares about it, a power of two that brings their spread near 1, and the root of their
 # sum of squares about 0, which is missing if any value is.
 measured_points <- function(x) {
-  moments <- base::matrix(host_vector(reduce_lanes(x, "scale", ncol(x))), ncol(x))
+  marked <- with_missing_infinite(x)
+  on.exit(discard(marked))
+  moments <- base::matrix(host_vector(reduce_lanes(marked, "scale", ncol(x))), ncol(x))
   variance <- sum(moments[, 1L]^2)
   total <- variance * (nrow(x) - 1)
   list(

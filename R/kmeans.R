@@ -165,8 +165,8 @@ one_mean <- function(points, ...) {
 }
 
 # Twice the most that the order of their sums can move the centres of clusters with these sizes. In
-# any order, a mean of m points is off by half an epsilon of their lengths' sum at most, and that sum
-# is at most sqrt(m) times the norm of all points.
+# any order, a mean of m points is off by half an epsilon of their lengths' sum at most, and that
+# sum is at most sqrt(m) times the norm of all points.
 order_slack <- function(points, sizes) {
   2.02 * .Machine$double.eps * (sqrt(max(sizes)) + 1) * points$norm
 }
