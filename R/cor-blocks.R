@@ -96,13 +96,13 @@ run_comoments <- function(
 }
 
 # How many rows, over all its pairs, Pearson's sums take in a fraction of a second.
-rows_between_interrupts <- function() if (is_on_cpu()) 2^31 else 2^38
+pair_rows_between_interrupts <- function() if (is_on_cpu()) 2^31 else 2^38
 
 # list(result, has_flat, has_doubt) for all pairs, in runs of a multiple of `width` columns. A row
 # of a pair has this `cost`, beside Pearson's.
 compare_pairs <- function(job, width, cost) {
   extents <- as.double(job$extents)
-  most <- rows_between_interrupts() / (cost * (extents[1L] + 256) * extents[2L])
+  most <- pair_rows_between_interrupts() / (cost * (extents[1L] + 256) * extents[2L])
   result <- NULL
   flags <- c(FALSE, FALSE)
   each_with_progress(aligned_runs(extents[3L], most, width), function(run) {

@@ -10,7 +10,7 @@ with_replaced <- function(name, replacement, code) {
 
 with_small_blocks <- function(code) with_replaced("values_per_block", function(count) 24, code)
 
-with_short_runs <- function(code) with_replaced("rows_between_interrupts", function() 1, code)
+with_short_runs <- function(code) with_replaced("pair_rows_between_interrupts", function() 1, code)
 
 with_holes <- function(x, share = 0.2) replace(x, stats::runif(length(x)) < share, NA)
 
