@@ -23,12 +23,13 @@ working_problem <- function(model, point, is_sound = FALSE) {
 
 check_working_values <- function(is_weighted, variances, slopes) {
   faults <- list(
-    "NAs in V(mu)" = is.na(variances),
+    "NAs in V(mu)" = is.na(variances) | is.na(is_weighted),
     "0s in V(mu)" = variances == 0,
     "NAs in d(mu)/d(eta)" = is.na(slopes)
   )
+  # A missing weight makes the answer NA.
   for (text in names(faults)) {
-    if (any(is_weighted & faults[[text]])) stop_in_stats_words("argument", text)
+    if (!isFALSE(any(is_weighted & faults[[text]]))) stop_in_stats_words("argument", text)
   }
 }
 

@@ -193,3 +193,13 @@ test_backends("fits need no more memory than twice their input and their result"
     expect_identical(lm.wfit(x, y, y + 1)$rank, 64L)
   })
 })
+
+test_backends("a missing weight is refused in the words of stats", {
+  x <- cbind(1, 1:6)
+  y <- c(2, 1, 4, 3, 6, 9)
+  weights <- c(1, 1, NA, 1, 0, 1)
+  for (family in list(gaussian(), poisson())) {
+    text <- tryCatch(stats::glm.fit(x, y, weights, family = family), error = conditionMessage)
+    expect_error(glm.fit(gpu(x), y, weights, family = family), text, fixed = TRUE)
+  }
+})
