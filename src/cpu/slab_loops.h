@@ -31,17 +31,17 @@ KILN_INLINE void pack_per_row(kiln_per_row from, int64_t first, int count, doubl
 
 KILN_INLINE void predict_slab(const kiln_gram_task *task, const double *slab, double *eta) {
   enum { RUN = 4 };
-  for (int i = 0; i < KILN_SLAB_ROWS; i += RUN * KILN_WIDTH) {
+  for (int64_t i = 0; i < KILN_SLAB_ROWS; i += (int64_t)RUN * KILN_WIDTH) {
     kiln_vector sums[RUN] = {{0}};
     const double *column = slab + i;
     for (int j = 0; j < task->x.columns; j++, column += KILN_SLAB_PITCH) {
       const kiln_vector coefficient = kiln_splat(task->coefficients[j]);
 #pragma GCC unroll 4
-      for (int v = 0; v < RUN; v++) {
+      for (int64_t v = 0; v < RUN; v++) {
         sums[v] = kiln_add_product(sums[v], kiln_load(column + v * KILN_WIDTH), coefficient);
       }
     }
-    for (int v = 0; v < RUN; v++) {
+    for (int64_t v = 0; v < RUN; v++) {
       double *place = eta + i + v * KILN_WIDTH;
       kiln_put(place, sums[v] + kiln_load(place));
     }
@@ -104,10 +104,10 @@ KILN_INLINE void add_gram_tile(const double *a, const double *b, double *sums) {
   kiln_vector totals[GRAM_ACROSS][KILN_GRAM_TILE] = {{{0}}};
   for (int i = 0; i < KILN_SLAB_ROWS; i += KILN_WIDTH) {
 #pragma GCC unroll 4
-    for (int row = 0; row < KILN_GRAM_TILE; row++) {
+    for (int64_t row = 0; row < KILN_GRAM_TILE; row++) {
       const kiln_vector values = kiln_load(a + row * KILN_SLAB_PITCH + i);
 #pragma GCC unroll 4
-      for (int j = 0; j < GRAM_ACROSS; j++) {
+      for (int64_t j = 0; j < GRAM_ACROSS; j++) {
         totals[j][row] =
             kiln_add_product(totals[j][row], values, kiln_load(b + j * KILN_SLAB_PITCH + i));
       }
@@ -121,7 +121,7 @@ KILN_INLINE void add_gram_tile(const double *a, const double *b, double *sums) {
 
 static void add_slab_gram(const kiln_gram_task *task, int64_t first, int count, double *slab,
                           double *sums) {
-  const int columns = task->x.columns;
+  const int64_t columns = task->x.columns;
   double eta[KILN_SLAB_ROWS], roots[KILN_SLAB_ROWS], *side = slab + columns * KILN_SLAB_PITCH;
   pack_slab(&task->x, first, count, slab);
   pack_per_row(task->y, first, count, side);
@@ -139,8 +139,8 @@ static void add_slab_gram(const kiln_gram_task *task, int64_t first, int count, 
       }
     }
   }
-  for (int column = 0; column <= columns; column += GRAM_ACROSS) {
-    for (int row = 0; row <= column; row += KILN_GRAM_TILE) {
+  for (int64_t column = 0; column <= columns; column += GRAM_ACROSS) {
+    for (int64_t row = 0; row <= column; row += KILN_GRAM_TILE) {
       add_gram_tile(slab + row * KILN_SLAB_PITCH, slab + column * KILN_SLAB_PITCH,
                     sums + kiln_gram_place(row, column) * KILN_SLAB_LANES);
     }

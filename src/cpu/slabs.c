@@ -54,7 +54,7 @@ static kiln_status run_pass(kiln_device *device, slab_pass *pass, int64_t shared
 }
 
 static int64_t gram_places(int32_t columns) {
-  return kiln_gram_place(0, (int)rounded_up(columns + 1, KILN_GRAM_TILE));
+  return kiln_gram_place(0, rounded_up(columns + 1, KILN_GRAM_TILE));
 }
 
 static void gram_of_part(void *context, int64_t part, int thread) {

@@ -9,9 +9,9 @@ enum { KILN_SLAB_ROWS = 256, KILN_SLAB_LANES = 8, KILN_SLAB_PITCH = KILN_SLAB_RO
 enum { KILN_GRAM_TILE = 4 };
 
 /* The sums of a cross-product are kept lane by lane: KILN_SLAB_LANES for each of these places. */
-static inline int64_t kiln_gram_place(int row, int column) {
-  const int across = column / KILN_GRAM_TILE,
-            tile = across * (across + 1) / 2 + row / KILN_GRAM_TILE;
+static inline int64_t kiln_gram_place(int64_t row, int64_t column) {
+  const int64_t across = column / KILN_GRAM_TILE,
+                tile = across * (across + 1) / 2 + row / KILN_GRAM_TILE;
   return (tile * KILN_GRAM_TILE + column % KILN_GRAM_TILE) * KILN_GRAM_TILE + row % KILN_GRAM_TILE;
 }
 

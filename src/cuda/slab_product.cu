@@ -7,7 +7,6 @@
 namespace {
 
 constexpr int WARPS = 8, THREADS = WARPS * WARP, STAGES = 3;
-constexpr int RUN = 4, RUN_ROWS = RUN * CELL_COLUMNS; /* The cells that a warp computes together. */
 
 /* STEPS cells cover the columns of x. Three stages fit in the 128 KB that kiln_cuda_can_tile()
  * finds. */
@@ -19,6 +18,8 @@ template <int STEPS> struct layout {
 };
 
 #if __CUDA_ARCH__ >= 800
+
+constexpr int RUN = 4, RUN_ROWS = RUN * CELL_COLUMNS; /* The cells that a warp computes together. */
 
 __device__ __forceinline__ void store_pair(double *column, int64_t row, int64_t rows, double first,
                                            double second) {

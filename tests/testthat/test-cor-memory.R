@@ -1,5 +1,5 @@
-# The least size of a block is lowered, so that small inputs are cut up as large ones are. That leaves
-# out the GPU, whose fixed work areas would dwarf them.
+# The least size of a block is lowered, so that small inputs are cut up as large ones are. That
+# leaves out the GPU, whose fixed work areas would dwarf them.
 expect_within_bound <- function(call, x, output_bytes = 8 * ncol(x)^2) {
   call <- substitute(call)
   x <- gpu_sync(x)
@@ -11,7 +11,7 @@ expect_within_bound <- function(call, x, output_bytes = 8 * ncol(x)^2) {
 
 uniform_matrix <- function(rows, columns) `dim<-`(gpu_runif(rows * columns), c(rows, columns))
 
-test_executors(executors = "cpu", "correlations hold no more than their input again, and their result", {
+test_executors(executors = "cpu", "correlations hold at most their input again, and the result", {
   skip_if(is_quick())
   set.seed(1L)
   for (shape in list(c(30000L, 24L), c(60L, 1500L))) {
