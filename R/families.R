@@ -113,6 +113,11 @@ host_part <- function(name, part) {
 # expression may read to an environment with those that it has set. If all the functions are
 # standard, it has their `form` too.
 device_family <- function(family) {
+  usual_scope <- device_scope(list())
+  scope_of <- function(part) {
+    lambda <- environment(part)[["lambda"]]
+    if (is.null(lambda)) usual_scope else device_scope(list(lambda = lambda))
+  }
   distribution <- standard_distribution(family)
   standard <- c(standard_link(family)[link_parts], distribution[distribution_parts])
   own <- own_parts(family)
@@ -128,8 +133,7 @@ device_family <- function(family) {
       function(values) TRUE
     } else if (is_standard[[name]]) {
       # Rebuilt, since byte code would not look the masks up.
-      scope <- device_scope(mget("lambda", environment(part), ifnotfound = list(NULL)))
-      own[[name]] %||% as.function(c(formals(part), body(part)), envir = scope)
+      own[[name]] %||% as.function(c(formals(part), body(part)), envir = scope_of(part))
     } else {
       host_part(name, part)
     }

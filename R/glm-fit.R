@@ -125,9 +125,9 @@ with_deviance <- function(point, model) {
     return(c(point, deviance = deviance_of(model, point$mu)))
   }
   terms <- model$family$dev.resids(model$y, point$mu, model$weights)
-  equations <- normal_parts(point$bordered)
+  bordered <- host_vector(point$bordered)
   total <- .Call(ffi_margin, terms, 1, FALSE, "sum", FALSE)
-  point$normal <- with_one_blas_thread(normal_step(model$x, equations, point$coefficients))
+  point$normal <- normal_step(solved_equations(bordered, model$x), point$coefficients)
   c(point, deviance = as.vector(host_vector(total)))
 }
 
@@ -222,7 +222,9 @@ glm_step <- function(model, point, needs_qr, is_last) {
 # takes no pass of its own, the host does it while the device finds the point.
 take_step <- function(found, model) {
   may_be_last <- found$needs_qr || found$may_be_last
-  is_light <- may_be_last && !is.null(found$equations) && found$inflation <= orthogonal_inflation
+  is_light <- may_be_last &&
+    has_slab_path(model$x) &&
+    max(found$equations$inflation %||% Inf) <= orthogonal_inflation
   if (is_light) {
     is_sound <- has_no_boundary(model$family$form) && extremes(model$weights)[1L] > 0
     problem <- found$problem <- found$problem %||% working_problem(model, found$last, is_sound)

@@ -53,7 +53,7 @@ weighted_scores <- function(x, side, weights) {
   with_attributes(matrix_product("crossprod", x, weighted))
 }
 
-# list(gram, scores). They are plain if `x` is narrow.
+# list(inverse, solution, scores, inflation), or all of slab_equations() if `x` is narrow; or NULL.
 normal_equations <- function(x, side, weights) {
   if (has_slab_path(x)) {
     return(slab_equations(x, side, weights))
@@ -61,58 +61,51 @@ normal_equations <- function(x, side, weights) {
   weighted <- x * sqrt(weights)
   on.exit(discard(weighted))
   gram <- matrix_product("crossprod", weighted, NULL)
-  list(gram = gram, scores = weighted_scores(x, side, weights))
+  squares <- diagonal_of(gram, ncol(x))
+  found <- if (are_safe_squares(squares, x)) factor_gram(gram, squares)
+  if (!is.null(found)) {
+    scores <- weighted_scores(x, side, weights)
+    list(
+      inverse = found$inverse,
+      solution = solution_for(found$inverse, scores),
+      scores = host_vector(scores),
+      inflation = largest_inflation(found)
+    )
+  }
+}
+
+solution_for <- function(inverse, scores) {
+  as.vector(host_vector(inverse %*% crossprod(inverse, scores)))
 }
 
 # The normal equations lose as many bits as the largest variance inflation factor has. They are
 # solved for the change in the coefficients, so the next step mends what this one loses.
 most_inflation <- 2^20
 
-# list(coefficients, fall, inflation, equations) from the `equations` of the working residuals, or
-# NULL if they cannot be trusted. Where no `current` coefficients give the linear predictor they are
-# those of the `problem`'s response. The `fall` is that which they expect of the deviance.
-normal_step <- function(x, equations, current, problem = NULL) {
-  diagonal <- function(square) as.vector(host_vector(diag(square)))
-  squares <- diagonal(equations$gram)
-  inverse <- if (are_safe_squares(squares, x)) {
-    tryCatch(chol2inv(chol(equations$gram)), error = function(condition) NULL)
-  }
-  inflation <- if (!is.null(inverse)) max(diagonal(inverse) * squares)
-  if (!isTRUE(inflation <= most_inflation)) {
-    return(NULL)
-  }
-  change_for <- function(scores) as.vector(host_vector(inverse %*% scores))
-  change <- change_for(equations$scores)
-  # A perfect fit has no next step.
-  if (is.null(current) && inflation > 16) {
-    left <- problem$response - with_attributes(matrix_product("%*%", x, change))
-    change <- change + change_for(weighted_scores(x, left, problem$weights))
-  }
-  coefficients <- change + (current %||% 0)
-  if (all(is.finite(coefficients))) {
-    list(
-      coefficients = coefficients,
-      fall = if (is.null(current)) Inf else sum(change * host_vector(equations$scores)),
-      inflation = inflation,
-      equations = if (!is_gpu(equations$gram)) for_response(equations, current)
-    )
+# list(coefficients, fall, equations) from the `equations` of the working residuals, or NULL if they
+# cannot be trusted. The `fall` is that which they expect of the deviance, and the new `equations`
+# have the solution for the working response.
+normal_step <- function(equations, current) {
+  coefficients <- current + equations$solution
+  if (isTRUE(max(equations$inflation %||% Inf) <= most_inflation) && all(is.finite(coefficients))) {
+    fall <- sum(equations$solution * equations$scores)
+    equations$solution <- coefficients
+    list(coefficients = coefficients, fall = fall, equations = equations)
   }
 }
 
 normal_step_for <- function(x, point, problem) {
-  side <- if (is.null(point$coefficients)) problem$response else problem$residuals
-  equations <- normal_equations(x, side, problem$weights)
-  running <- if (is_gpu(equations$gram)) identity else with_one_blas_thread
-  running(normal_step(x, equations, point$coefficients, problem))
-}
-
-# The equations of the working response, from those of the residuals at the `current` coefficients.
-for_response <- function(equations, current) {
-  if (!is.null(current)) {
-    explained <- as.vector(equations$gram %*% current)
-    added <- sum(current * (explained + 2 * equations$scores))
-    equations$side_squares <- equations$side_squares + added
-    equations$scores <- equations$scores + explained
+  if (!is.null(point$coefficients)) {
+    equations <- normal_equations(x, problem$residuals, problem$weights)
+    return(normal_step(equations, point$coefficients))
   }
-  equations
+  equations <- normal_equations(x, problem$response, problem$weights)
+  # A perfect fit has no next step.
+  if (isTRUE(max(equations$inflation %||% 0) > 16)) {
+    left <- problem$response - with_attributes(matrix_product("%*%", x, equations$solution))
+    scores <- weighted_scores(x, left, problem$weights)
+    equations$solution <- equations$solution + solution_for(equations$inverse, scores)
+  }
+  step <- normal_step(equations, 0)
+  if (!is.null(step)) replace(step, "fall", Inf)
 }

@@ -23,18 +23,8 @@ as_real_matrix <- function(x) with_attributes(if (is.double(x)) x else x + 0, di
 repays_cholesky <- function(x) length(x) >= 2^18 && nrow(x) >= 8 * ncol(x)
 
 # list(factor, inverse, inflation) for the cross-product of columns with these sums of `squares`; or
-# NULL. The row sums of `inflation` are the columns' variance inflation factors. All are plain if
-# `gram` is.
+# NULL. The row sums of `inflation` are the columns' variance inflation factors.
 factor_gram <- function(gram, squares) {
-  if (!is_gpu(gram)) {
-    factor <- tryCatch(base::chol.default(gram), error = function(condition) NULL)
-    inverse <- if (!is.null(factor)) base::backsolve(factor, base::diag(nrow(gram)))
-    return(
-      if (!is.null(factor)) {
-        list(factor = factor, inverse = inverse, inflation = inverse^2 * squares)
-      }
-    )
-  }
   found <- cholesky(gram)
   if (found$failed_at > 0L) {
     return(NULL)
@@ -46,20 +36,18 @@ factor_gram <- function(gram, squares) {
 }
 
 largest_inflation <- function(found) {
-  sums <- rowSums(found$inflation)
-  largest <- if (is_gpu(sums)) largest_of(sums) else max(sums)
+  largest <- largest_of(rowSums(found$inflation))
   if (is.na(largest)) Inf else largest
 }
 
 # Up to this, one Cholesky factor gives a basis that is orthonormal to rounding.
 orthogonal_inflation <- 3
 
-is_last_round <- function(found) !is.null(found) && largest_inflation(found) <= orthogonal_inflation
-
 # A product with the inverse is several times as fast as a solve. `growth` is the square of what its
 # roundings grow to in x - basis %*% r.
 can_multiply_by_inverse <- function(found, squares) {
-  growth <- max(colSums(without_float(found$factor)^2 * colSums(found$inflation)) / squares)
+  weights <- colSums(without_float(found$inverse)^2 * squares)
+  growth <- max(colSums(without_float(found$factor)^2 * weights) / squares)
   isTRUE(growth <= 16)
 }
 
@@ -94,7 +82,7 @@ cholesky_basis <- function(x, skips_top) {
       break
     }
     r <- if (is.null(r)) found$factor else matrix_product("%*%", found$factor, r)
-    if (is_last_round(found)) {
+    if (largest_inflation(found) <= orthogonal_inflation) {
       return(list(basis = x, inverse = found$inverse, r = r, is_new = round > 1L))
     }
     if (round == 3L) {

@@ -4,31 +4,26 @@ has_slab_path <- function(x) {
   repays_cholesky(x) && !is_float(x) && ncol(x) <= .Call(ffi_most_slab_columns)
 }
 
-# For the small matrices between two passes. OpenBLAS's threads would gain nothing on those, and
-# then spin on the cores that the next pass needs.
-with_one_blas_thread <- function(code) {
-  before <- .Call(ffi_swap_blas_threads, 1L)
-  on.exit(.Call(ffi_swap_blas_threads, before))
-  code
-}
-
 or_ones <- function(values, x) values %||% recycle_values(1, nrow(x))
 
-# list(gram, scores, side_squares), all plain, from the cross-product of x and one more column.
-normal_parts <- function(bordered) {
-  order <- sqrt(length(bordered))
-  bordered <- host_vector(bordered)
-  dim(bordered) <- c(order, order)
-  list(
-    gram = bordered[-order, -order, drop = FALSE],
-    scores = bordered[-order, order],
-    side_squares = bordered[order, order]
-  )
+# The cross-product of x and one more column, which is not waited for.
+bordered_gram <- function(x, side, weights) {
+  .Call(ffi_weighted_gram, list(x, side, or_ones(weights, x)), ncol(x), c(0L, 0L))[[1L]]
+}
+
+# The normal equations in a plain bordered_gram(), solved: list(factor, inverse, solution, squares,
+# inflation, scores, side_squares). NULL if they are singular or out of range.
+solved_equations <- function(bordered, x) {
+  order <- ncol(x)
+  found <- .Call(ffi_solve_normal_equations, bordered, order)
+  if (!is.null(found) && are_safe_squares(found$squares, x)) {
+    last <- bordered[order * (order + 1L) + seq_len(order + 1L)]
+    c(found, list(scores = last[seq_len(order)], side_squares = last[order + 1L]))
+  }
 }
 
 slab_equations <- function(x, side, weights) {
-  arrays <- list(x, side, or_ones(weights, x))
-  normal_parts(.Call(ffi_weighted_gram, arrays, ncol(x), c(0L, 0L))[[1L]])
+  solved_equations(host_vector(bordered_gram(x, side, weights)), x)
 }
 
 # In the order of src/core/slab_tasks.h.
@@ -36,7 +31,7 @@ slab_links <- c("identity", "log", "logit")
 slab_variances <- c("constant", "mu", "mu^2", "mu^3", "mu(1-mu)")
 
 # list(bordered, eta), which are not waited for: the linear predictor of a model at these
-# coefficients, and what normal_parts() needs for the step from there.
+# coefficients, and the bordered_gram() for the step from there.
 slab_look_ahead <- function(model, coefficients) {
   form <- model$family$form
   codes <- c(base::match(form[1L], slab_links), base::match(form[2L], slab_variances) - 1L)

@@ -80,7 +80,8 @@
   X(ffi_most_slab_columns, 0)                                                                      \
   X(ffi_weighted_gram, 3)                                                                          \
   X(ffi_multiply_slabs, 2)                                                                         \
-  X(ffi_swap_blas_threads, 1)                                                                      \
+  X(ffi_solve_normal_equations, 2)                                                                 \
+  X(ffi_reconstruct_reflectors, 4)                                                                 \
   X(ffi_padded_names, 3)                                                                           \
   X(ffi_tile_sparse, 2)                                                                            \
   X(ffi_multiply_sparse, 5)                                                                        \

@@ -2,11 +2,6 @@
 #include "api/entries.h"
 
 #include "core/slabs.h"
-#include "cpu/blas_threads.h"
-
-SEXP ffi_swap_blas_threads(SEXP threads) {
-  return Rf_ScalarInteger(kiln_swap_blas_threads(Rf_asInteger(threads)));
-}
 
 SEXP ffi_most_slab_columns(void) {
   kiln_device *device = kiln_current_device();

@@ -87,15 +87,11 @@ test_backends("tall fits of one response agree with stats on every route", {
     far = x + 1e3 * (col(x) == 2L),
     has_heavy_first_case = replace(x, nrow(x) + 1L, 1e4)
   )
-  routes <- vapply(
-    on_device(designs),
-    function(x) {
-      plan <- plan_slab_fit(x, c(slab_equations(x, y, NULL), list(top = top_rows(x, y, NULL))))
-      if (is.null(plan)) 0L else 2L - is.null(plan$first)
-    },
-    0L
-  )
-  expect_identical(unname(routes), c(1L, 2L, 0L, 0L))
+  products <- function(x) sum(events_of("kernel", lm.fit(gpu(x), y))$name == "weighted gram")
+  if (has_slab_path(gpu(x))) {
+    expect_identical(unname(vapply(designs, products, 0L)), c(1L, 2L, 1L, 1L))
+    expect_false(has_mild_equations(slab_equations(gpu(designs$far), y, NULL), 1e-7))
+  }
   for (x in if (is_quick()) designs[2L] else designs) {
     expect_fit_like_stats("lm.fit", x, y)
     expect_fit_like_stats(".lm.fit", x, cbind(y), tol = 0.5)
@@ -104,6 +100,11 @@ test_backends("tall fits of one response agree with stats on every route", {
     expect_fit_like_stats("lm.fit", x, replace(y, 99L, NA))
     expect_fit_like_stats("lsfit", x[, -1L], y, replace(w, 3L, 0))
   }
+})
+
+test_backends("a tall fit of one column agrees with stats", {
+  set.seed(6L)
+  expect_fit_like_stats("lm.fit", random_matrix(2^18, 1L), stats::rnorm(2^18))
 })
 
 test_backends("the names of the effects act as any character vector", {

@@ -21,7 +21,7 @@ test_backends("a weighted cross-product is exact on whole numbers", {
     for (w in list(NULL, sample(0:3, shape[1L], TRUE)^2)) {
       want <- base::crossprod(cbind(x, y) * (w %||% 1), cbind(x, y))
       side <- replace(y, w == 0, NaN) # A case with no weight has no say.
-      expect_identical(slab_equations(gpu(x), side, w), normal_parts(want))
+      expect_identical(host_vector(bordered_gram(gpu(x), side, w)), as.vector(want))
     }
   }
 })
@@ -52,7 +52,8 @@ test_backends("looking ahead gives the working problem of each link and variance
     roots <- sqrt(model$weights / family$variance(mu)) * family$mu.eta(eta)
     want <- base::crossprod(cbind(x, (model$y - mu) / family$mu.eta(eta)) * roots)
     expect_equal(host(found$eta), eta, tolerance = 1e-14)
-    expect_equal(normal_parts(found$bordered), normal_parts(want), tolerance = 1e-12)
+    scales <- tcrossprod(sqrt(diag(want)))
+    expect_lt(max(abs(host_vector(found$bordered) - want) / scales), 1e-12)
   }
 })
 
