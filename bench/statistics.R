@@ -53,9 +53,9 @@ time_case <- function(extents, call) {
   kept <- new.env()
   .Call(kiln:::ffi_take_peak)
   extra <- peak_extra_mb(function() kept$result <- gpu_sync(run(held, globalenv())))
-  # On the CPU, R's own vectors and BLAS's buffers count too.
-  peak <- if (gpu_backend() == "cpu") input + extra else .Call(kiln:::ffi_take_peak) / 1e6
-  memory <- c(input, in_use() - input, peak)
+  peak <- .Call(kiln:::ffi_take_peak) / 1e6
+  # The process also holds R's own garbage and BLAS's buffers.
+  memory <- c(input, in_use() - input, peak, if (gpu_backend() == "cpu") input + extra else NA)
   kept$result <- NULL
   time_of <- function(data, home) {
     gc() # Or the last result's memory could not be used again.
@@ -67,7 +67,7 @@ time_case <- function(extents, call) {
     theirs <- min(replicate(2L, time_of(plain, asNamespace("stats"))))
   }
   shape <- paste(format(extents, big.mark = ",", scientific = FALSE, trim = TRUE), collapse = " x ")
-  layout <- "| `%s` | %s | %.0f | %.0f | %.1f | %.0f | %.0f | %.0f |\n"
+  layout <- "| `%s` | %s | %.0f | %.0f | %.1f | %.0f | %.0f | %.0f | %.0f |\n"
   cat(do.call(sprintf, c(list(layout, deparse1(call), shape, ours, theirs, theirs / ours), memory)))
 }
 
@@ -75,7 +75,7 @@ chosen <- sub("--case=", "", grep("^--case=", arguments, value = TRUE), fixed = 
 if (length(chosen) > 0L) {
   do.call(time_case, cases[[as.integer(chosen)]], quote = TRUE)
 } else {
-  cat("| Call | Shape | kiln, ms | stats, ms | Ratio | Input, MB | Output | Peak |\n")
+  cat("| Call | Shape | kiln, ms | stats, ms | Ratio | Input, MB | Output | Peak | Process |\n")
   calls <- vapply(cases, function(case) deparse1(case[[2L]]), "")
   for (case in grep(c(setdiff(arguments, "--no-base"), "")[1L], calls)) {
     options <- c(paste0("--case=", case), intersect(arguments, "--no-base"))
