@@ -72,6 +72,11 @@ device_glm_fit <- function(
   if (consumes) {
     discard(model$x)
   }
+  discard(found$problem$response, found$problem$residuals)
+  # The first point may be the user's own arrays, and a fit that broke off ends where it was.
+  if (found$iterations > 2L && !identical(found$last$coefficients, found$point$coefficients)) {
+    discard(found$last$eta, found$last$mu)
+  }
   warn_of_glm(found, family$family)
   glm_result(found, model, given)
 }

@@ -25,6 +25,8 @@ solve_by_slabs <- function(x, y, weights, consumes, equations) {
   triangle <- equations$factor
   coefficients <- equations$solution
   weighted_y <- times_roots(y, roots)
+  own <- if (!is.null(roots)) list(roots, weighted_y)
+  on.exit(lapply(own, discard))
   if (max(equations$inflation) <= orthogonal_inflation) {
     top <- equations$top %||% top_rows(x, y, weights)
   } else {
@@ -38,6 +40,7 @@ solve_by_slabs <- function(x, y, weights, consumes, equations) {
   }
   small <- .Call(ffi_reconstruct_reflectors, equations, top$x, top$y, triangle)
   found <- slab_product(x, small$square, roots, small$top, equations$solution, consumes)
+  own <- c(own, found[-1L])
   rows <- zero_based(nrow(x))
   leading <- gather_values(small$effects, rows + 1)
   qr <- list(qr = found[[1L]], rank = order, qraux = small$qraux, pivot = seq_len(order))
