@@ -69,14 +69,10 @@ row_range <- function(x, run) {
   with_attributes(view_values(x, extents, c(1, nrow(x)), run[1L]), dim = extents)
 }
 
-# Lazily, so many `rows` of values from each of these offsets in `x`.
-columns_from <- function(x, offsets, rows) {
-  gather_values(x, down_rows(offsets + 1, rows) + zero_based(rows))
-}
-
 # Lazy, with no labels. The `columns` are counted from 0.
 columns_at <- function(x, columns) {
-  with_attributes(columns_from(x, columns * nrow(x), nrow(x)), dim = c(nrow(x), length(columns)))
+  values <- gather_values(x, down_rows(columns * nrow(x) + 1, nrow(x)) + zero_based(nrow(x)))
+  with_attributes(values, dim = c(nrow(x), length(columns)))
 }
 
 # Joins the values of compute(run) for each of the `runs`.
@@ -84,13 +80,8 @@ join_over <- function(runs, compute) {
   if (length(runs) == 1L) {
     return(compute(runs[[1L]]))
   }
-  bar <- progress_bar(length(runs))
-  on.exit(bar$close())
-  parts <- lapply(seq_along(runs), function(i) {
-    part <- stored(compute(runs[[i]]))
-    bar$reach(i)
-    part
-  })
+  parts <- vector("list", length(runs))
+  each_with_progress(seq_along(runs), function(i) parts[[i]] <<- stored(compute(runs[[i]])))
   stored(join_and_discard(parts))
 }
 

@@ -131,9 +131,9 @@ with_deviance <- function(point, model) {
   }
   terms <- model$family$dev.resids(model$y, point$mu, model$weights)
   bordered <- host_vector(point$bordered)
-  total <- .Call(ffi_margin, terms, 1, FALSE, "sum", FALSE)
+  total <- reduce_lanes(terms, "sum", 1)
   point$normal <- normal_step(solved_equations(bordered, model$x), point$coefficients)
-  c(point, deviance = as.vector(host_vector(total)))
+  c(point, deviance = host_vector(total))
 }
 
 # Whether the link keeps the means valid, and all cases informative, while the deviance is finite.

@@ -101,7 +101,8 @@ normal_step_for <- function(x, point, problem) {
   }
   equations <- normal_equations(x, problem$response, problem$weights)
   # A perfect fit has no next step.
-  if (isTRUE(max(equations$inflation %||% 0) > 16)) {
+  inflation <- max(equations$inflation %||% Inf)
+  if (isTRUE(inflation > 16 && inflation <= most_inflation)) {
     left <- problem$response - with_attributes(matrix_product("%*%", x, equations$solution))
     scores <- weighted_scores(x, left, problem$weights)
     equations$solution <- equations$solution + solution_for(equations$inverse, scores)

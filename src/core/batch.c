@@ -60,5 +60,5 @@ kiln_status kiln_run_batch(kiln_node *a, kiln_node *b, kiln_batch task, kiln_nod
   if (status == KILN_OK) status = run_stored(left, right, task, results);
   kiln_drop(left);
   kiln_drop(right);
-  return kiln_unless_failed(kiln_unless_failed(status, &results[0]), &results[1]);
+  return kiln_all_unless_failed(status, results, 2);
 }

@@ -20,7 +20,7 @@ static kiln_status make_results(const kiln_centre_job *job, kiln_node **results)
 kiln_status kiln_begin_seeking(const kiln_centre_job *job, kiln_node **results) {
   results[0] = results[1] = NULL;
   const kiln_status status = make_results(job, results);
-  return kiln_unless_failed(kiln_unless_failed(status, &results[0]), &results[1]);
+  return kiln_all_unless_failed(status, results, 2);
 }
 
 /* Uploads `*values`, if there are any, to the next free place in `held`, and points to that. */

@@ -52,5 +52,5 @@ kiln_status kiln_run_on_columns(const kiln_column_job *job, kiln_node **results)
   task.entries = arrays[2] != NULL ? (int32_t)kiln_min(arrays[2]->length, INT32_MAX) : 0;
   results[0] = results[1] = NULL;
   const kiln_status status = fill(arrays[1]->device, &task, bytes, results);
-  return kiln_unless_failed(kiln_unless_failed(status, &results[0]), &results[1]);
+  return kiln_all_unless_failed(status, results, 2);
 }

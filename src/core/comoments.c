@@ -44,5 +44,5 @@ static kiln_status run(const kiln_comoment_job *job, kiln_node **results) {
 
 kiln_status kiln_run_comoments(const kiln_comoment_job *job, kiln_node **results) {
   results[0] = results[1] = NULL;
-  return kiln_unless_failed(kiln_unless_failed(run(job, results), &results[0]), &results[1]);
+  return kiln_all_unless_failed(run(job, results), results, 2);
 }

@@ -28,9 +28,8 @@ kiln_status kiln_defer(kiln_deferred work, const int64_t *lengths, int count, ki
   for (int i = 0; i < count && status == KILN_OK; i++) {
     status = kiln_new_deferred(held, i, lengths[i], &arrays[i]);
   }
-  for (int i = 0; i < count; i++) (void)kiln_unless_failed(status, &arrays[i]);
   kiln_drop_deferred(held);
-  return status;
+  return kiln_all_unless_failed(status, arrays, count);
 }
 
 kiln_status kiln_fulfil(kiln_node *node) {

@@ -84,5 +84,5 @@ static kiln_status search_groups(const kiln_neighbour_search *search, kiln_node 
 kiln_status kiln_find_neighbours(const kiln_neighbour_search *search, kiln_node **results) {
   results[0] = results[1] = NULL;
   const kiln_status status = search_groups(search, results);
-  return kiln_unless_failed(kiln_unless_failed(status, &results[0]), &results[1]);
+  return kiln_all_unless_failed(status, results, 2);
 }

@@ -198,6 +198,11 @@ kiln_status kiln_unless_failed(kiln_status status, kiln_node **node) {
   return status;
 }
 
+kiln_status kiln_all_unless_failed(kiln_status status, kiln_node **nodes, int count) {
+  for (int i = 0; i < count; i++) (void)kiln_unless_failed(status, &nodes[i]);
+  return status;
+}
+
 static void note_if_transposed(kiln_node *view) {
   static uint64_t last_serial;
   kiln_node *source = view->operands[0];

@@ -80,6 +80,7 @@ void kiln_drop(kiln_node *node); /* Accepts null. */
 
 /* Returns `status`. If that is a failure, it first drops `*node` and makes it null. */
 kiln_status kiln_unless_failed(kiln_status status, kiln_node **node);
+kiln_status kiln_all_unless_failed(kiln_status status, kiln_node **nodes, int count);
 
 /* Gives a lazy node its values, and lets go of the graph behind it. */
 void kiln_become_stored(kiln_node *node, void *data);

@@ -21,11 +21,6 @@ static kiln_status read_per_row(kiln_node *node, kiln_per_row *per_row) {
   return KILN_OK;
 }
 
-static kiln_status all_unless_failed(kiln_status status, kiln_node **results, int count) {
-  for (int i = 0; i < count; i++) (void)kiln_unless_failed(status, &results[i]);
-  return status;
-}
-
 static kiln_status fill_gram(const kiln_gram_job *job, kiln_node **results) {
   kiln_device *device = job->x->device;
   kiln_gram_task task = {.link = job->link, .variance = job->variance};
@@ -48,7 +43,7 @@ static kiln_status fill_gram(const kiln_gram_job *job, kiln_node **results) {
 }
 
 kiln_status kiln_weighted_gram(const kiln_gram_job *job, kiln_node **results) {
-  return all_unless_failed(fill_gram(job, results), results, 2);
+  return kiln_all_unless_failed(fill_gram(job, results), results, 2);
 }
 
 static int side_count(const kiln_slab_job *job) {
@@ -85,7 +80,7 @@ static kiln_status fill_product(const kiln_slab_job *job, kiln_node **results) {
 static kiln_status run_product(const kiln_deferred *work, kiln_node **results) {
   kiln_node *const *inputs = work->inputs;
   const kiln_slab_job job = {inputs[0], inputs[1], inputs[2], inputs[3], (int32_t)work->parameter};
-  return all_unless_failed(fill_product(&job, results), results, 1 + KILN_MOST_SIDES);
+  return kiln_all_unless_failed(fill_product(&job, results), results, 1 + KILN_MOST_SIDES);
 }
 
 kiln_status kiln_multiply_slabs(const kiln_slab_job *job, kiln_node **results) {

@@ -101,5 +101,5 @@ kiln_status kiln_transpose_sparse(const kiln_sparse_nodes *x, kiln_node *starts,
   result[0] = result[1] = NULL;
   const kiln_status status = transpose_into(x, cursors, result);
   kiln_drop(cursors);
-  return kiln_unless_failed(kiln_unless_failed(status, &result[0]), &result[1]);
+  return kiln_all_unless_failed(status, result, 2);
 }

@@ -8,7 +8,7 @@
 #include "cpu/cpu.h"
 #include "cpu/tiles.h"
 
-enum { BLOCK_VALUES = 1 << 13, MOST_BLOCK_ROWS = 512, CACHE_LINE = 64 };
+enum { BLOCK_VALUES = 1 << 13, MOST_BLOCK_ROWS = 512 };
 
 typedef struct {
   const kiln_centre_task *task;
@@ -57,10 +57,10 @@ kiln_status kiln_cpu_seek_centres(kiln_device *device, const kiln_centre_task *t
   const bool screens = columns >= 12 && task->count >= 12 && rows >= 4 * task->count;
   const int64_t cells = padded * columns;
   const int64_t length = threads * job.buffer_length + cells + (screens ? cells + padded : 0);
-  const size_t bytes = (size_t)length * sizeof(double) + CACHE_LINE;
+  const size_t bytes = (size_t)length * sizeof(double) + KILN_CACHE_LINE;
   void *memory = NULL;
   KILN_TRY(kiln_allocate(device, bytes, &memory));
-  job.buffers = (double *)((char *)memory + (CACHE_LINE - (uintptr_t)memory % CACHE_LINE));
+  job.buffers = kiln_line_aligned(memory);
   double *centres = job.buffers + threads * job.buffer_length;
   job.panels = (kiln_centre_panels){.centres = centres};
   if (screens) {

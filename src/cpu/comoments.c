@@ -82,7 +82,7 @@ static void sum_tile(void *context, int64_t share, int thread) {
   const int64_t across = kiln_min(TILE, task->end - left);
   const bool is_on_diagonal = task->is_symmetric && top == left;
   double *a = job->room + (int64_t)thread * ROOM;
-  a += (LINE - (uintptr_t)a / sizeof(double) % LINE) % LINE;
+  a = kiln_line_aligned(a);
   double *b = is_on_diagonal ? a : a + down * PITCH;
   double sums[TILE][TILE][KILN_PAIR_SUMS] = {0};
   const int64_t chunks = kiln_ceil_div(task->rows, CHUNK);

@@ -4,6 +4,13 @@
 
 #include "core/backend.h"
 
+enum { KILN_CACHE_LINE = 64 };
+
+/* The first start of a cache line in `memory`, which has KILN_CACHE_LINE bytes to spare. */
+static inline void *kiln_line_aligned(void *memory) {
+  return (char *)memory + (-(uintptr_t)memory & (KILN_CACHE_LINE - 1));
+}
+
 extern const kiln_qr_routines kiln_cpu_qr;
 
 size_t kiln_cpu_capacity(void);

@@ -102,10 +102,9 @@ static void run_share(void *context, int64_t share, int thread) {
 }
 
 static kiln_status run_blocks(distance_job *job) {
-  const size_t line = 64;
-  char *memory = malloc((size_t)job->threads * 4 * ARRAY_SIZE * sizeof(double) + line);
+  char *memory = malloc((size_t)job->threads * 4 * ARRAY_SIZE * sizeof(double) + KILN_CACHE_LINE);
   if (memory == NULL) return kiln_fail_host_memory();
-  job->arrays = (double *)(memory + (line - (uintptr_t)memory % line));
+  job->arrays = kiln_line_aligned(memory);
   kiln_parallel(job->threads, job->threads, run_share, job);
   free(memory);
   return KILN_OK;

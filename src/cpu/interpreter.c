@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/op_table.h"
+#include "cpu/cpu.h"
 #include "cpu/cursor.h"
 
 static void load_run(const kiln_simd *simd, const kiln_input *input, int64_t from, int64_t stride,
@@ -135,13 +136,12 @@ static void *worker_memory;
 static int worker_count;
 
 static kiln_status reserve_workers(int count) {
-  enum { CACHE_LINE = 64 };
   if (count <= worker_count) return KILN_OK;
-  char *memory = malloc((size_t)count * sizeof *workers + CACHE_LINE);
+  char *memory = malloc((size_t)count * sizeof *workers + KILN_CACHE_LINE);
   if (memory == NULL) return kiln_fail_host_memory();
   free(worker_memory);
   worker_memory = memory;
-  workers = (kiln_worker *)(memory + CACHE_LINE - (uintptr_t)memory % CACHE_LINE);
+  workers = kiln_line_aligned(memory);
   worker_count = count;
   return KILN_OK;
 }

@@ -6,7 +6,7 @@
 #include "cpu/cpu.h"
 #include "cpu/tiles.h"
 
-enum { ROW_COST = 80, LINE = 16 };
+enum { ROW_COST = 80 };
 
 typedef struct {
   const kiln_comoment_task *task;
@@ -102,10 +102,11 @@ kiln_status kiln_cpu_compare_ranks(kiln_device *device, const kiln_comoment_task
   const int64_t most = kiln_max(columns / 2, (1 << 21) / task->rows);
   job.threads = kiln_threads_for((double)job.pairs.count * task->rows * ROW_COST,
                                  kiln_min(job.pairs.count, most));
-  const size_t bytes = (size_t)(job.table_size * 2 * job.threads + LINE) * sizeof(int32_t);
+  const size_t bytes =
+      (size_t)(job.table_size * 2 * job.threads) * sizeof(int32_t) + KILN_CACHE_LINE;
   void *work = NULL;
   KILN_TRY(kiln_allocate(device, bytes, &work));
-  job.tables = (int32_t *)work + (LINE - (uintptr_t)work / sizeof(int32_t) % LINE) % LINE;
+  job.tables = kiln_line_aligned(work);
   kiln_parallel(job.threads, job.threads, compare_share, &job);
   kiln_release(device, work, bytes);
   return KILN_OK;

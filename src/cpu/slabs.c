@@ -5,7 +5,7 @@
 #include "cpu/cpu.h"
 #include "cpu/tiles.h"
 
-enum { MOST_PARTS = 64, LEAST_PART_SLABS = 16, ALIGNMENT = 64 };
+enum { MOST_PARTS = 64, LEAST_PART_SLABS = 16 };
 
 typedef struct {
   kiln_tall_matrix x;
@@ -40,11 +40,11 @@ static kiln_status run_pass(kiln_device *device, slab_pass *pass, int64_t shared
   const double values = (double)pass->x.rows * pass->x.columns;
   const int threads = kiln_threads_for(values * (20 + pass->x.columns), pass->parts);
   const size_t bytes =
-      (size_t)(threads * pass->own_size + shared_size) * sizeof(double) + ALIGNMENT;
+      (size_t)(threads * pass->own_size + shared_size) * sizeof(double) + KILN_CACHE_LINE;
   char *memory = NULL;
   KILN_TRY(kiln_allocate(device, bytes, (void **)&memory));
   memset(memory, 0, bytes);
-  pass->own = (double *)(memory + (-(uintptr_t)memory & (ALIGNMENT - 1)));
+  pass->own = kiln_line_aligned(memory);
   pass->shared = pass->own + threads * pass->own_size;
   if (before != NULL) before(pass);
   kiln_parallel(threads, pass->parts, task, pass);

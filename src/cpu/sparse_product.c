@@ -16,8 +16,7 @@ enum {
   SAMPLES = 511,
   LEAST_RUN = 8,     /* The entries that repay a search for them in their column. */
   PACKED_ROWS = 256, /* In one task. */
-  AHEAD = 16,
-  LINE = 64
+  AHEAD = 16
 };
 
 static const kiln_sparse_loops *chosen_loops(void) {
@@ -129,10 +128,10 @@ kiln_status kiln_cpu_multiply_sparse(kiln_device *device, const kiln_sparse_prod
   const int64_t inner = task->transpose ? matrix->rows : matrix->columns;
   const int64_t outer = task->transpose ? matrix->columns : matrix->rows;
   const int64_t widest = task->width == 1 ? 0 : padded_width(task->width);
-  const size_t bytes = (size_t)((inner + outer) * widest) * sizeof(double) + LINE;
+  const size_t bytes = (size_t)((inner + outer) * widest) * sizeof(double) + KILN_CACHE_LINE;
   void *room = NULL;
   KILN_TRY(kiln_allocate(device, bytes, &room));
-  double *packed = (double *)room + (LINE - (uintptr_t)room % LINE) / sizeof(double);
+  double *packed = kiln_line_aligned(room);
   for (int64_t first = 0; first < task->width; first += KILN_PANEL_WIDTH) {
     const int count = (int)kiln_min(KILN_PANEL_WIDTH, task->width - first);
     const int width = padded_width(count);
